@@ -1,0 +1,51 @@
+#ifndef CAIRN_BPF_EMIT_H_
+#define CAIRN_BPF_EMIT_H_
+
+// Finishing a sample in scratch, and sending it.
+
+#include "bpf/state.h"
+#include "cairn/record.h"
+#include "cairn/stop_reason.h"
+
+// Room for a payload after the frames, which must all be in place.
+CAIRN_INLINE void* sample_payload(struct cairn_sample* sample) {
+  uint64_t offset = cairn_payload_offset(&sample->head);
+  barrier_var(offset);
+  if (offset > cairn_max_payload_offset(settings.max_depth)) return NULL;
+  return (uint8_t*)sample + offset;
+}
+
+// The reader sleeps between timer ticks. It is woken early only when the ring
+// is filling, or when it has rules to teach. The end of a wait brings none, and
+// the woken reader could preempt the thread into its next wait, endlessly.
+CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample_head* head,
+                                  uint64_t size) {
+  if (head->stop_reason == CAIRN_STOP_RULE_NOT_LOADED &&
+      head->kind != CAIRN_RECORD_WAIT) {
+    return BPF_RB_FORCE_WAKEUP;
+  }
+  // Asking is a helper call, so only one small sample in eight does.
+  if (size < 1024 && cairn_hash(head->time_ns) >> 61 != 0)
+    return BPF_RB_NO_WAKEUP;
+  return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > settings.ring_size / 8
+             ? BPF_RB_FORCE_WAKEUP
+             : BPF_RB_NO_WAKEUP;
+}
+
+// `max_payload` is what the program's scratch was sized for.
+CAIRN_INLINE bool send_sample(struct cairn_sample* sample,
+                              uint64_t max_payload) {
+  uint64_t size = cairn_sample_size(&sample->head);
+  const uint64_t flag = wakeup_flag(&sample->head, size);
+  barrier_var(size);
+  return size <= cairn_max_payload_offset(settings.max_depth) + max_payload &&
+         bpf_ringbuf_output(&ring, sample, size, flag) == 0;
+}
+
+CAIRN_INLINE void emit_sample(struct cairn_sample* sample,
+                              uint64_t max_payload) {
+  count(CAIRN_COUNT_TAKEN);
+  if (!send_sample(sample, max_payload)) count(CAIRN_COUNT_RING_FULL);
+}
+
+#endif  // CAIRN_BPF_EMIT_H_

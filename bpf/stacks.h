@@ -1,0 +1,164 @@
+#ifndef CAIRN_BPF_STACKS_H_
+#define CAIRN_BPF_STACKS_H_
+
+// Filling a sample of a task. A program calls begin_sample, saves the user
+// registers, adds the user stack and perhaps the kernel's, and emits the
+// sample. A helper call costs more than several frames do, so these make few.
+
+#include "bpf/stack_copy.h"
+#include "bpf/state.h"
+#include "bpf/target.h"
+#include "bpf/unwind/walker.h"
+#include "bpf/walk_env.h"
+
+CAIRN_ASSERT(sizeof(struct cairn_arch_registers) <=
+             CAIRN_SAVED_REGISTER_WORDS * sizeof(uint64_t));
+
+CAIRN_INLINE void copy_task_name(char* to, const struct task_struct* task) {
+  const uint64_t* name = (const uint64_t*)task->comm;
+  ((uint64_t*)to)[0] = name[0];
+  ((uint64_t*)to)[1] = name[1];
+}
+
+CAIRN_INLINE void begin_sample(struct cairn_sample_head* head, uint8_t kind,
+                               const struct task_struct* task, uint32_t pid) {
+  const struct task_struct* leader = task->group_leader;
+  *head = (struct cairn_sample_head){
+      .kind = kind,
+      .stop_reason = CAIRN_STOP_NO_USER_STACK,
+      .time_ns = bpf_ktime_get_ns(),
+      .address_space = leader->start_time ^ task->self_exec_id << 48,
+      .cgroup = settings.report_cgroups ? task->cgroups->dfl_cgrp->kn->id : 0,
+      .pid = pid,
+      .tid = task->pid == task->tgid ? pid : visible_tid(task),
+      .cpu = bpf_get_smp_processor_id()};
+  copy_task_name(head->process_name, leader);
+  copy_task_name(head->thread_name, task);
+}
+
+// Walks on while the window and the recent rules suffice. It makes no call,
+// which with the kernel's mitigations costs several times what a frame does.
+CAIRN_INLINE void walk_plain_frames(const struct cairn_walk_env* given,
+                                    bool use_rules) {
+  struct cairn_scratch* scratch = given->scratch;
+  struct cairn_walk_env env = {scratch, given->cache, true};
+  struct cairn_walk* walk = &scratch->walk;
+  if (walk->interrupted || walk->is_32_bit) return;
+  uint64_t* frames = scratch->sample.frames;
+  // The verifier checks each turn of the loop, and turns with rules are long.
+#pragma nounroll
+  for (int left = use_rules ? 16 : 32; left > 0; --left) {
+    struct cairn_walk next = {.pc = walk->pc,
+                              .sp = walk->sp,
+                              .fp = walk->fp,
+                              .base_slot = walk->base_slot,
+                              .signature_mask = walk->signature_mask,
+                              .arch_flags = walk->arch_flags};
+    if (!cairn_step_plainly(&env, &next, use_rules)) break;
+    uint64_t place = scratch->sample.head.user_frames;
+    barrier_var(place);
+    if (place >= settings.max_depth) break;
+    frames[place] = walk->pc;
+    scratch->sample.head.user_frames = place + 1;
+    walk->pc = next.pc;
+    walk->sp = next.sp;
+    walk->fp = next.fp;
+    walk->base_slot = next.base_slot;
+    walk->fp_is_from_frame_record = next.fp_is_from_frame_record;
+    walk->arch_flags = next.arch_flags;
+  }
+}
+
+// Walks some plain frames, and then one of any kind.
+static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
+  (void)turn;
+  // A loop for each mode, so that neither carries the other's state.
+  if (settings.use_unwind_rules) {
+    walk_plain_frames(given, true);
+  } else {
+    walk_plain_frames(given, false);
+  }
+  struct cairn_scratch* scratch = given->scratch;
+  struct cairn_walk_env env = {scratch, given->cache, false};
+  struct cairn_sample_head* head = &scratch->sample.head;
+  if (head->user_frames >= settings.max_depth) return 1;
+  uint64_t frame = 0;
+  const int stop =
+      cairn_step(&env, &scratch->walk, settings.use_unwind_rules, &frame);
+  uint64_t place = head->user_frames;
+  barrier_var(place);
+  if (place >= settings.max_depth) return 1;
+  uint64_t* frames = scratch->sample.frames;
+  frames[place] = frame;
+  head->user_frames = place + 1;
+  if (stop == CAIRN_STEPPED) return 0;
+  head->stop_reason = stop;
+  return 1;
+}
+
+// Those that the task last had in user mode. In exec they may belong to a
+// program that is gone.
+CAIRN_INLINE bool save_user_registers(struct cairn_scratch* scratch,
+                                      struct task_struct* task) {
+  return !(task->flags & PF_KTHREAD) && task->mm &&
+         !BPF_CORE_READ_BITFIELD_PROBED(task, in_execve) &&
+         bpf_probe_read_kernel(scratch->saved_registers,
+                               sizeof(struct cairn_arch_registers),
+                               (const void*)bpf_task_pt_regs(task)) == 0;
+}
+
+// The same, from the context of a program that interrupted user mode.
+CAIRN_INLINE void save_context_registers(struct cairn_scratch* scratch,
+                                         const volatile uint64_t* context) {
+#pragma unroll
+  for (uint32_t i = 0; i < sizeof(struct cairn_arch_registers) / 8; ++i) {
+    scratch->saved_registers[i] = context[i];
+  }
+}
+
+// From the saved registers.
+CAIRN_INLINE bool begin_walk(struct cairn_scratch* scratch) {
+  struct cairn_walk* walk = &scratch->walk;
+  walk->base_slot = CAIRN_BASE_IN_REGISTER;
+  walk->signal_context = 0;
+  walk->signature_mask = settings.signature_mask;
+  walk->interrupted = 1;
+  walk->fp_is_from_frame_record = 0;
+  cairn_arch_load_registers((const void*)scratch->saved_registers, walk);
+  // The kernel's workers inside a process have none.
+  return walk->pc != 0 && walk->sp != 0;
+}
+
+CAIRN_INLINE void walk_user_stack(struct cairn_scratch* scratch) {
+  struct cairn_walk_env env;
+  if (!open_walk_env(&env, scratch) || !begin_walk(scratch)) return;
+  scratch->sample.head.stop_reason = CAIRN_STOP_DEPTH_LIMIT;
+  bpf_loop(settings.max_depth, walk_some_frames, &env, 0);
+}
+
+CAIRN_INLINE bool is_walk_paused(const struct cairn_sample* sample) {
+  return settings.use_unwind_rules &&
+         sample->head.stop_reason == CAIRN_STOP_RULE_NOT_LOADED;
+}
+
+CAIRN_INLINE void copy_stack_if_paused(const struct cairn_scratch* scratch) {
+  if (is_walk_paused(&scratch->sample)) send_stack_copy(scratch);
+}
+
+// Where kernel frames go, with room for CAIRN_MAX_KERNEL_FRAMES.
+CAIRN_INLINE uint64_t* kernel_frames(struct cairn_sample* sample) {
+  uint64_t place = sample->head.user_frames;
+  barrier_var(place);
+  if (place > settings.max_depth) return NULL;
+  return (uint64_t*)((uint8_t*)sample + cairn_frame_offset(place));
+}
+
+CAIRN_INLINE void add_kernel_stack(struct cairn_sample* sample, void* context) {
+  uint64_t* frames = kernel_frames(sample);
+  if (!frames) return;
+  const long size = bpf_get_stack(
+      context, frames, CAIRN_MAX_KERNEL_FRAMES * sizeof(uint64_t), 0);
+  if (size > 0) sample->head.kernel_frames = size >> 3;
+}
+
+#endif  // CAIRN_BPF_STACKS_H_

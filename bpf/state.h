@@ -1,0 +1,42 @@
+#ifndef CAIRN_BPF_STATE_H_
+#define CAIRN_BPF_STATE_H_
+
+// The settings and maps that all programs share. Userspace sizes the maps.
+
+#include "bpf/kernel_types.h"
+#include "cairn/scratch.h"
+#include "cairn/settings.h"
+
+// The stack and memory helpers are for GPL-compatible programs only.
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+const volatile struct cairn_settings settings;
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, CAIRN_COUNTERS);
+  __type(key, uint32_t);
+  __type(value, uint64_t);
+} counters SEC(".maps");
+
+// Each program has one of these, since a timer can interrupt a probe. It is
+// indexed by CPU rather than per-CPU, whose values cannot hold a deep stack.
+// A mappable one is in vmalloc memory, which the kernel copies into sooner.
+struct scratch_map {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __uint(max_entries, 1);
+  __uint(key_size, sizeof(uint32_t));
+  __uint(value_size, sizeof(struct cairn_scratch));
+};
+
+CAIRN_INLINE void count(uint32_t counter) {
+  uint64_t* value = bpf_map_lookup_elem(&counters, &counter);
+  if (value) __sync_fetch_and_add(value, 1);
+}
+
+#endif  // CAIRN_BPF_STATE_H_

@@ -1,0 +1,96 @@
+#ifndef CAIRN_BPF_UNWIND_WALKER_H_
+#define CAIRN_BPF_UNWIND_WALKER_H_
+
+// The stack walker, as a step from a frame to its caller's. It is freestanding
+// C, compiled both for BPF and natively. The headers without a folder are the
+// architecture's, from arch/.
+
+#include "bpf/unwind/cfa_step.h"
+#include "bpf/unwind/primitives.h"
+#include "cairn/record.h"
+#include "frame_layout.h"
+
+CAIRN_INLINE int cairn_step_over_signal(struct cairn_walk_env* env,
+                                        struct cairn_walk* walk) {
+  const uint64_t context = walk->sp;
+  if ((context & 7) != 0) return CAIRN_STOP_BAD_FRAME;
+  if (!cairn_read_word(env, cairn_arch_signal_slot(context, CAIRN_ARCH_FP),
+                       &walk->fp) ||
+      !cairn_read_word(env, cairn_arch_signal_slot(context, CAIRN_ARCH_SP),
+                       &walk->sp) ||
+      !cairn_read_word(env, cairn_arch_signal_slot(context, CAIRN_ARCH_PC),
+                       &walk->pc)) {
+    return CAIRN_STOP_UNREADABLE_STACK;
+  }
+  walk->signal_context = context;
+  walk->base_slot = CAIRN_BASE_IN_REGISTER;
+  walk->interrupted = 1;
+  walk->fp_is_from_frame_record = 0;
+  return CAIRN_STEPPED;
+}
+
+CAIRN_INLINE int cairn_step_by_rule(struct cairn_walk_env* env,
+                                    struct cairn_walk* walk) {
+  // A call can be its function's last instruction, so look just before where it
+  // returns to.
+  const struct cairn_rule* rule =
+      cairn_find_rule(env, walk->pc - !walk->interrupted);
+  if (!rule) return CAIRN_STOP_RULE_NOT_LOADED;
+  const int stop = cairn_arch_prepare_for_rule(walk, rule);
+  if (stop != CAIRN_STEPPED) return stop;
+  switch (rule->kind) {
+    case CAIRN_RULE_CFA:
+      return cairn_step_by_cfa(env, walk, rule);
+    case CAIRN_RULE_SIGNAL:
+      return cairn_step_over_signal(env, walk);
+    case CAIRN_RULE_STOP:
+      return rule->stop_reason ? rule->stop_reason
+                               : CAIRN_STOP_UNSUPPORTED_RULE;
+    case CAIRN_RULE_STACK_SWITCH:
+      if (walk->fp != 0) walk->sp = walk->fp;
+      return cairn_arch_step_by_frame_pointer(env, walk);
+    default:
+      return cairn_arch_step_without_rule(
+          env, walk, rule->kind == CAIRN_RULE_FRAME_POINTER);
+  }
+}
+
+// Takes the signature off a return address, and checks that it can be one.
+CAIRN_INLINE bool cairn_accept_pc(struct cairn_walk* walk) {
+  walk->pc &= ~walk->signature_mask;
+  return walk->pc >= CAIRN_PAGE_SIZE && walk->pc < CAIRN_FRAME_EXACT;
+}
+
+// The part of cairn_step that serves nearly every 64-bit frame that has made a
+// call, and is small enough to repeat in a loop. After false, `walk` is spoilt
+// and cairn_step must take the frame.
+CAIRN_INLINE bool cairn_step_plainly(struct cairn_walk_env* env,
+                                     struct cairn_walk* walk, bool use_rules) {
+  if (!use_rules) {
+    return cairn_arch_step_by_frame_pointer(env, walk) == CAIRN_STEPPED &&
+           cairn_accept_pc(walk);
+  }
+  const struct cairn_rule* rule = cairn_find_rule(env, walk->pc - 1);
+  return rule && rule->kind == CAIRN_RULE_CFA && !rule->cfa_is_indirect &&
+         rule->return_saved == CAIRN_SAVED_AT_CFA &&
+         (rule->cfa_register == CAIRN_ARCH_SP ||
+          rule->cfa_register == CAIRN_ARCH_FP) &&
+         cairn_arch_prepare_for_rule(walk, rule) == CAIRN_STEPPED &&
+         cairn_step_by_cfa(env, walk, rule) == CAIRN_STEPPED &&
+         cairn_accept_pc(walk);
+}
+
+// Writes the current frame as a record holds it, and moves to its caller.
+CAIRN_INLINE int cairn_step(struct cairn_walk_env* env, struct cairn_walk* walk,
+                            bool use_rules, uint64_t* frame) {
+  *frame = walk->interrupted ? walk->pc | CAIRN_FRAME_EXACT : walk->pc;
+  const int stop = use_rules && !walk->is_32_bit
+                       ? cairn_step_by_rule(env, walk)
+                       : cairn_arch_step_by_frame_pointer(env, walk);
+  if (stop != CAIRN_STEPPED) return stop;
+  // That was a signal trampoline, which no call precedes.
+  if (walk->interrupted) *frame |= CAIRN_FRAME_EXACT;
+  return cairn_accept_pc(walk) ? CAIRN_STEPPED : CAIRN_STOP_UNMAPPED_ADDRESS;
+}
+
+#endif  // CAIRN_BPF_UNWIND_WALKER_H_

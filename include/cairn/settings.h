@@ -1,0 +1,50 @@
+#ifndef CAIRN_INCLUDE_CAIRN_SETTINGS_H_
+#define CAIRN_INCLUDE_CAIRN_SETTINGS_H_
+
+#include "cairn/layout.h"
+
+#define CAIRN_ANY_USER UINT32_MAX
+
+// Fixed before loading, so that the verifier drops what is turned off.
+struct cairn_settings {
+  uint64_t ring_size;
+  uint64_t signature_mask;  // See cairn_walk.
+  uint32_t max_depth;
+  uint32_t pid_namespace;  // Its inode; 0 for the initial one.
+  uint32_t uid;
+  uint32_t launched_pid;  // Left out until it has called exec.
+  uint8_t only_followed_pids;
+  uint8_t only_cgroup;
+  uint8_t use_unwind_rules;
+  uint8_t report_cgroups;
+  uint32_t own_pid;
+  uint64_t cgroup_id;  // With only_cgroup.
+};
+CAIRN_ASSERT_SIZE(cairn_settings, 48);
+CAIRN_ASSERT_OFFSET(cairn_settings, ring_size, 0);
+CAIRN_ASSERT_OFFSET(cairn_settings, signature_mask, 8);
+CAIRN_ASSERT_OFFSET(cairn_settings, max_depth, 16);
+CAIRN_ASSERT_OFFSET(cairn_settings, pid_namespace, 20);
+CAIRN_ASSERT_OFFSET(cairn_settings, uid, 24);
+CAIRN_ASSERT_OFFSET(cairn_settings, launched_pid, 28);
+CAIRN_ASSERT_OFFSET(cairn_settings, only_followed_pids, 32);
+CAIRN_ASSERT_OFFSET(cairn_settings, only_cgroup, 33);
+CAIRN_ASSERT_OFFSET(cairn_settings, use_unwind_rules, 34);
+CAIRN_ASSERT_OFFSET(cairn_settings, report_cgroups, 35);
+CAIRN_ASSERT_OFFSET(cairn_settings, own_pid, 36);
+CAIRN_ASSERT_OFFSET(cairn_settings, cgroup_id, 40);
+
+// Followed processes are a bit each, so the set cannot fill up. This covers the
+// kernel's PID_MAX_LIMIT.
+#define CAIRN_PID_WORDS (4 * 1024 * 1024 / 64)
+
+// Indexes of the per-CPU counters.
+enum cairn_counter {
+  CAIRN_COUNT_TAKEN,
+  CAIRN_COUNT_RING_FULL,
+  CAIRN_COUNT_NO_SCRATCH,
+  CAIRN_COUNT_UNTRACKED_WAIT,
+  CAIRN_COUNTERS,
+};
+
+#endif  // CAIRN_INCLUDE_CAIRN_SETTINGS_H_

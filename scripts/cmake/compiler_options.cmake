@@ -1,0 +1,34 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(CAIRN_ARCH arm64)
+else()
+  set(CAIRN_ARCH ${CMAKE_SYSTEM_PROCESSOR})
+endif()
+
+# What all of cairn's own C++ is built with; test workloads choose their own.
+add_library(cairn_options INTERFACE)
+target_include_directories(cairn_options INTERFACE
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
+  ${PROJECT_SOURCE_DIR}/arch/${CAIRN_ARCH})
+target_compile_options(cairn_options INTERFACE
+  -Wall -Wextra -Werror -Wno-missing-field-initializers
+  -ffunction-sections -fdata-sections)
+target_link_options(cairn_options INTERFACE
+  LINKER:--gc-sections LINKER:--as-needed LINKER:--build-id=sha1)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # Debian's Abseil is built by GCC 12, whose mangling clang left after 17.
+  target_compile_options(cairn_options INTERFACE
+    -fclang-abi-compat=17 -Wno-missing-designated-field-initializers)
+  target_link_options(cairn_options INTERFACE -fuse-ld=lld)
+endif()
+if(CAIRN_SANITIZE)
+  target_compile_options(cairn_options INTERFACE
+    -fsanitize=${CAIRN_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(cairn_options INTERFACE -fsanitize=${CAIRN_SANITIZE})
+endif()

@@ -1,0 +1,10 @@
+# BPF needs clang anyway, so it also builds the rest unless told otherwise.
+find_program(CAIRN_CLANG NAMES clang-19 clang REQUIRED)
+find_program(CAIRN_CLANGXX NAMES clang++-19 clang++ REQUIRED)
+if(NOT CMAKE_TOOLCHAIN_FILE AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_C_COMPILER ${CAIRN_CLANG})
+  set(CMAKE_CXX_COMPILER ${CAIRN_CLANGXX})
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type")
+endif()

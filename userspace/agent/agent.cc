@@ -1,0 +1,213 @@
+#include "userspace/agent/agent.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <memory>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "userspace/agent/cgroup_labeler.h"
+#include "userspace/agent/publisher.h"
+#include "userspace/agent/pusher.h"
+#include "userspace/agent/routes.h"
+#include "userspace/base/status_macros.h"
+
+namespace cairn {
+namespace {
+
+// No longer than the shortest scrape, so that each one's end is seen in time.
+constexpr int64_t kAgentTickNs = kNanosPerSecond;
+constexpr int64_t kLongestBacklogNs = 60 * kNanosPerSecond;
+constexpr uint64_t kNameCacheBytes = 12 << 20;
+
+// Room for a few seconds of samples, and for some of the largest stack copies.
+uint64_t AgentRingSize(const Sampling& sampling) {
+  constexpr uint64_t kBytesPerSampleASecond = 2048;
+  return std::clamp<uint64_t>(
+      std::bit_ceil(sampling.frequency * std::thread::hardware_concurrency() *
+                    kBytesPerSampleASecond),
+      2 << 20, 256 << 20);
+}
+
+// Members are in the order of their need for each other.
+class Agent {
+ public:
+  explicit Agent(AgentOptions options) : options_(std::move(options)) {}
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+  ~Agent() { StopThreads(); }
+
+  absl::Status Run() {
+    // Threads must start after this, which blocks the signals, and before
+    // Start, which raises the calling thread's priority.
+    ASSIGN_OR_RETURN(session_, Session::Open(ToSessionOptions()));
+    RETURN_IF_ERROR(StartThreads());
+    RETURN_IF_ERROR(session_->Start());
+    SayStarted();
+    SampleUntilOver();
+    Close(session_->Finish());
+    StopThreads();
+    SayStopped();
+    return absl::OkStatus();
+  }
+
+ private:
+  SessionOptions ToSessionOptions() {
+    SessionOptions session = options_.session;
+    PipelineOptions& pipeline = session.pipeline;
+    // Most processes end unsampled, and waking for them would be most of the
+    // cost. Without rules, though, nothing else says that one is new.
+    pipeline.capture.wake_for_tasks = false;
+    if (pipeline.capture.use_unwind_rules) pipeline.tick_ns = kAgentTickNs;
+    if (pipeline.capture.ring_size == 0) {
+      pipeline.capture.ring_size = AgentRingSize(*pipeline.capture.sampling);
+    }
+    pipeline.labeler = [this](const cairn_sample_head& head) {
+      return cgroups_.LabelsOf(head.cgroup, head.tid);
+    };
+    pipeline.on_sample = [this](const Sample& sample, const SampleEvent&) {
+      timed_samples_.push_back(sample);
+      metrics_.Add(Figure::kSamples);
+      if (sample.stop_reason == CAIRN_STOP_NO_USER_STACK) return;
+      metrics_.Add(Figure::kStackWalks, StopReasonName(sample.stop_reason));
+    };
+    return session;
+  }
+
+  absl::Status StartThreads() {
+    PushClient client;
+    if (options_.push) {
+      ASSIGN_OR_RETURN(client, MakePushClient(*options_.push, options_.say));
+    }
+    if (options_.listen) {
+      ASSIGN_OR_RETURN(Listener listener, Listen(*options_.listen));
+      options_.listen = listener.address;
+      ASSIGN_OR_RETURN(
+          server_, HttpServer::Start(std::move(listener.socket),
+                                     Routes{scrapes_, metrics_, drained_ns_}));
+    }
+    PublisherOptions publishing = {
+        .labels = options_.labels,
+        .naming = {.debug_dirs = options_.debug_dirs,
+                   .warn = options_.session.pipeline.capture.warn,
+                   .cache_bytes = kNameCacheBytes},
+        .most_waiting =
+            std::max<size_t>(4, kLongestBacklogNs / options_.interval_ns)};
+    if (options_.store) {
+      ASSIGN_OR_RETURN(
+          store_, ProfileStore::Open(*options_.store, metrics_, options_.say));
+      publishing.store = [this](absl::string_view raw, int64_t start_unix_ns) {
+        const bool is_stored = store_->Add(raw, start_unix_ns);
+        if (pusher_) pusher_->Wake();
+        return is_stored;
+      };
+    }
+    if (client) {
+      pusher_.emplace(PusherOptions(), *store_, client, metrics_, options_.say);
+    }
+    publisher_.emplace(std::move(publishing), scrapes_, metrics_);
+    return absl::OkStatus();
+  }
+
+  // Each hands the next its last work.
+  void StopThreads() {
+    publisher_.reset();
+    scrapes_.Close();
+    pusher_.reset();
+    server_.reset();
+  }
+
+  void SampleUntilOver() {
+    Pipeline& pipeline = session_->pipeline();
+    int64_t served_ns = MonotonicNanos();  // Scrapes that end by then are fed.
+    int64_t cut_ns = served_ns + options_.interval_ns;
+    while (true) {
+      const int64_t scrape_ns = scrapes_.NextEndAfter(served_ns);
+      if (!session_->RunUntil(
+              std::min({cut_ns, scrape_ns, drained_ns_ + kAgentTickNs}))) {
+        return;
+      }
+      const int64_t now = drained_ns_ = MonotonicNanos();
+      if (now >= cut_ns) {
+        Close(pipeline.Cut());
+        while (cut_ns <= now) cut_ns += options_.interval_ns;
+        served_ns = now;
+      } else if (now >= scrape_ns) {
+        Recording so_far = pipeline.Peek();
+        publisher_->Submit(
+            {std::move(so_far), timed_samples_, /*is_closed=*/false});
+        served_ns = now;
+      }
+    }
+  }
+
+  void Close(Recording recording) {
+    publisher_->Submit(
+        {std::move(recording), std::exchange(timed_samples_, {})});
+  }
+
+  void SayStarted() const {
+    std::string line = absl::StrFormat(
+        "sampling at %d Hz, a profile every %g s",
+        options_.session.pipeline.capture.sampling->frequency,
+        static_cast<double>(options_.interval_ns) / kNanosPerSecond);
+    if (options_.store) {
+      absl::StrAppend(
+          &line,
+          options_.store->is_only_spool ? "; spooling in " : "; writing to ",
+          options_.store->path);
+    }
+    if (options_.push)
+      absl::StrAppend(&line, "; pushing to ", options_.push->url);
+    if (options_.listen) {
+      absl::StrAppend(&line, "; listening on http://",
+                      options_.listen->ToString());
+    }
+    options_.say(line);
+  }
+
+  void SayStopped() const {
+    std::string line = absl::StrFormat(
+        "stopped after %.0f profiles, %.0f samples, %.0f lost",
+        metrics_.Get(Figure::kProfiles), metrics_.Get(Figure::kSamples),
+        metrics_.Total(Figure::kLostSamples));
+    if (options_.push) {
+      absl::StrAppendFormat(
+          &line,
+          "; pushes: %.0f accepted, %.0f rejected; profiles not pushed: %.0f "
+          "dropped, %.0f left for the next start",
+          metrics_.Get(Figure::kPushRequests, "accepted"),
+          metrics_.Get(Figure::kPushRequests, "rejected"),
+          metrics_.Total(Figure::kUnpushedProfiles),
+          metrics_.Get(Figure::kWaitingProfiles));
+    }
+    options_.say(line);
+  }
+
+  AgentOptions options_;
+  Metrics metrics_;
+  CgroupLabeler cgroups_;
+  std::vector<Sample> timed_samples_;
+  std::atomic<int64_t> drained_ns_ = MonotonicNanos();
+  Scrapes scrapes_;
+  std::unique_ptr<Session> session_;
+  std::unique_ptr<ProfileStore> store_;
+  std::unique_ptr<HttpServer> server_;
+  std::optional<Pusher> pusher_;
+  std::optional<Publisher> publisher_;
+};
+
+}  // namespace
+
+absl::Status RunAgent(AgentOptions options) {
+  // With an arena for each thread, each would keep its own peak.
+  mallopt(M_ARENA_MAX, 1);
+  return Agent(std::move(options)).Run();
+}
+
+}  // namespace cairn

@@ -1,0 +1,34 @@
+#ifndef CAIRN_USERSPACE_AGENT_AGENT_H_
+#define CAIRN_USERSPACE_AGENT_AGENT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "userspace/agent/labels.h"
+#include "userspace/agent/listener.h"
+#include "userspace/agent/profile_store.h"
+#include "userspace/agent/push_target.h"
+#include "userspace/recorder/session.h"
+
+namespace cairn {
+
+struct AgentOptions {
+  SessionOptions session;  // With its sampling.
+  int64_t interval_ns = 0;
+  LabelSet labels;
+  std::vector<std::string> debug_dirs;
+  std::optional<StoreOptions> store;
+  std::optional<PushTarget> push;  // Needs the store.
+  std::optional<ListenAddress> listen;
+  WarningSink say;  // Called on several threads.
+};
+
+// Samples on this thread until a signal or the targets' end, and then flushes.
+absl::Status RunAgent(AgentOptions options);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_AGENT_AGENT_H_

@@ -1,0 +1,37 @@
+#ifndef CAIRN_USERSPACE_AGENT_CGROUP_LABELER_H_
+#define CAIRN_USERSPACE_AGENT_CGROUP_LABELER_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "userspace/agent/labels.h"
+#include "userspace/base/unique_fd.h"
+
+namespace cairn {
+
+// Labels by the cgroup v2 ID that a sample carries, so that they are right even
+// if the task has moved or ended since. Not thread-safe.
+class CgroupLabeler {
+ public:
+  CgroupLabeler();
+
+  // None if the cgroup itself is gone.
+  const LabelSet& LabelsOf(uint64_t cgroup_id, uint32_t tid);
+
+ private:
+  std::optional<std::string> PathById(uint64_t cgroup_id) const;
+  bool IsPathOf(const std::optional<std::string>& path,
+                uint64_t cgroup_id) const;
+
+  std::string mount_point_;
+  UniqueFd mount_;
+  // IDs are not reused, and cgroups are not renamed.
+  absl::flat_hash_map<uint64_t, LabelSet> recent_;
+  absl::flat_hash_map<uint64_t, LabelSet> older_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_AGENT_CGROUP_LABELER_H_

@@ -1,0 +1,84 @@
+#include "userspace/agent/labels.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "re2/re2.h"
+#include "userspace/base/errors.h"
+#include "userspace/base/text.h"
+#include "userspace/formats/pprof/schema.h"
+
+namespace cairn {
+namespace {
+
+// "ID", "docker-ID.scope", "cri-containerd-ID.scope", "x.slice:crio:ID".
+constexpr LazyRE2 kContainerFolder = {
+    R"((?:.*[-:])?([0-9a-f]{64})(?:\.scope)?)"};
+// "podUID" or "kubepods-burstable-podUID.slice". A static pod's has no dashes.
+constexpr LazyRE2 kPodFolder = {
+    R"((?:^|-)pod([0-9a-f]{8}(?:[-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12})(?:$|\.))"};
+constexpr LazyRE2 kUnitFolder = {R"(.+\.(?:service|scope|socket|mount|swap))"};
+// In a pprof file, these say whose a sample is.
+constexpr absl::string_view kTaskLabels[] = {
+    pprof::kProcessLabel, pprof::kThreadLabel, pprof::kPidLabel,
+    pprof::kTidLabel, pprof::kStateLabel};
+constexpr LazyRE2 kLabelName = {"[a-zA-Z_][a-zA-Z0-9_]*"};
+
+bool MatchesWhole(absl::string_view text, const RE2& pattern) {
+  return RE2::FullMatch({text.data(), text.size()}, pattern);
+}
+
+}  // namespace
+
+absl::StatusOr<std::pair<std::string, std::string>> ParseLabel(
+    absl::string_view text) {
+  std::pair<std::string, std::string> label =
+      absl::StrSplit(text, absl::MaxSplits('=', 1));
+  auto& [name, value] = label;
+  absl::StripAsciiWhitespace(&name);
+  absl::StripAsciiWhitespace(&value);
+  if (name.empty() || value.empty()) {
+    return UsageError(
+        absl::StrCat("--label takes KEY=VALUE, not '", text, "'"));
+  }
+  if (!MatchesWhole(name, *kLabelName) || name.starts_with("__") ||
+      name.size() > kLongestLabelName) {
+    return UsageError(absl::StrCat(
+        "--label: '", name,
+        "' is not a label's name; use letters, digits and _, and start with "
+        "a letter"));
+  }
+  if (absl::c_linear_search(kTaskLabels, name)) {
+    return UsageError(absl::StrCat("--label: cairn sets '", name,
+                                   "' for each sample; use another name"));
+  }
+  if (value.size() > kLongestLabelValue || ToValidUtf8(value) != value) {
+    return UsageError(absl::StrCat("--label: the value of ", name,
+                                   " must be UTF-8, of at most ",
+                                   kLongestLabelValue, " bytes"));
+  }
+  return label;
+}
+
+LabelSet LabelsOfCgroup(const std::string& path) {
+  LabelSet labels = {{"cgroup", path}};
+  for (const absl::string_view part : absl::StrSplit(path, '/')) {
+    const std::string folder(part);
+    if (MatchesWhole(folder, *kUnitFolder)) labels[kUnitLabel] = folder;
+    // conmon watches a container from outside it.
+    if (std::string id; RE2::FullMatch(folder, *kContainerFolder, &id) &&
+                        !absl::StrContains(folder, "-conmon-")) {
+      labels["container_id"] = id;
+    }
+    // systemd keeps dashes for its own hierarchy.
+    if (std::string uid; RE2::PartialMatch(folder, *kPodFolder, &uid)) {
+      labels["pod_uid"] = absl::StrReplaceAll(uid, {{"_", "-"}});
+    }
+  }
+  return labels;
+}
+
+}  // namespace cairn

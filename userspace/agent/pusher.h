@@ -1,0 +1,74 @@
+#ifndef CAIRN_USERSPACE_AGENT_PUSHER_H_
+#define CAIRN_USERSPACE_AGENT_PUSHER_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <thread>
+
+#include "userspace/agent/metrics.h"
+#include "userspace/agent/profile_store.h"
+#include "userspace/agent/push_client.h"
+#include "userspace/agent/push_requests.h"
+#include "userspace/base/clock.h"
+
+namespace cairn {
+
+struct PusherOptions {
+  PushLimits limits;
+  // The server refuses what is an hour old by its own clock.
+  int64_t oldest_ns = 3590 * kNanosPerSecond;
+  int64_t first_pause_ns = 500 * kNanosPerMilli;
+  int64_t longest_pause_ns = 30 * kNanosPerSecond;
+  // When stopping: for one answer, and for all that is left.
+  int64_t last_answer_ns = 4 * kNanosPerSecond;
+  int64_t flush_ns = 20 * kNanosPerSecond;
+};
+
+// Sends a store's profiles, oldest first, on a thread of its own.
+class Pusher {
+ public:
+  Pusher(PusherOptions options, ProfileStore& store, PushClient client,
+         Metrics& metrics, WarningSink say);
+  Pusher(const Pusher&) = delete;
+  Pusher& operator=(const Pusher&) = delete;
+  // Sends what is left, until a request fails or the time is up.
+  ~Pusher();
+
+  // Says that the store has another profile.
+  void Wake();
+
+ private:
+  void Run();
+  // These return the reply that is worth another try, if there is one.
+  std::optional<PushReply> PushAll();
+  std::optional<PushReply> PushOne(ProfileStore::Unpushed unpushed);
+  absl::StatusOr<PushRequests> RequestsOf(
+      const absl::StatusOr<UniqueFd>& file) const;
+  PushReply Send(const std::string& body) const;
+  bool is_stopping() const { return stopped_ns_ != INT64_MAX; }
+  void SayOnce(const std::string& kind, const std::string& text);
+
+  const PusherOptions options_;
+  ProfileStore& store_;
+  const PushClient client_;
+  Metrics& metrics_;
+  const WarningSink say_;
+  // The thread's own.
+  std::set<std::string> troubles_;  // Since the last success.
+  int64_t pause_ns_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool has_work_ = true;
+  std::atomic<int64_t> stopped_ns_ = INT64_MAX;
+  std::thread thread_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_AGENT_PUSHER_H_

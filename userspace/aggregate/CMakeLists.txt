@@ -1,0 +1,1 @@
+cairn_library(aggregate cairn_unwind)

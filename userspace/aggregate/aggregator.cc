@@ -1,0 +1,176 @@
+#include "userspace/aggregate/aggregator.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace cairn {
+namespace {
+
+absl::string_view TaskName(const char (&name)[CAIRN_NAME_SIZE]) {
+  return {name, strnlen(name, sizeof(name))};
+}
+
+SampleKind KindOf(const SampleEvent& event) {
+  if (event.wait != nullptr) {
+    return event.wait->is_runnable ? SampleKind::kRunnable
+                                   : SampleKind::kBlocked;
+  }
+  return event.head->kind == CAIRN_RECORD_CALL ? SampleKind::kCall
+                                               : SampleKind::kCpu;
+}
+
+// Some kernels add the timer ticks that a sample missed to its period. At a
+// fixed rate, a profile's numbers are to be plain counts of samples.
+uint64_t WeightOf(const cairn_sample_head& head, const ProfileInfo& info) {
+  return head.kind == CAIRN_RECORD_CPU_SAMPLE && info.period != 0 ? info.period
+                                                                  : head.weight;
+}
+
+}  // namespace
+
+Aggregator::Aggregator(ProcessTracker& processes, KernelLayout& kernel,
+                       int64_t start_ns, ThreadLabeler labeler)
+    : processes_(processes),
+      kernel_(kernel),
+      start_ns_(start_ns),
+      labeler_(std::move(labeler)) {}
+
+Sample Aggregator::Intern(const SampleEvent& event, Process* process,
+                          UserStack user) {
+  const cairn_sample_head& head = *event.head;
+  StackId stack;
+  if (process != nullptr) {
+    stack = InternUserStack(head, *process, user);
+  } else if (!user.frames.empty()) {
+    stack = UnknownStack();
+    user.stop_reason = CAIRN_STOP_MAPPINGS_LOST;
+  }
+  const bool is_wait = event.wait != nullptr;
+  const uint64_t time_ns = is_wait ? event.wait->start_ns : head.time_ns;
+  // A waiting thread is in a call to the scheduler, unless it has never run.
+  const bool leaf_is_exact = !is_wait || event.wait->number == CAIRN_FIRST_WAIT;
+  return {.thread = InternThread(head),
+          .stack = AddKernelFrames(stack, event.kernel_frames, leaf_is_exact),
+          .kind = KindOf(event),
+          .stop_reason = user.stop_reason,
+          .cpu = is_wait ? kNoCpu : head.cpu,
+          .time_ns = std::max<int64_t>(time_ns - start_ns_, 0),
+          .weight = WeightOf(head, profile_.info)};
+}
+
+ThreadId Aggregator::InternThread(const cairn_sample_head& head) {
+  std::array<uint64_t, 6> key = {uint64_t{head.pid} << 32 | head.tid,
+                                 head.cgroup};
+  std::memcpy(&key[2], head.process_name, CAIRN_NAME_SIZE);
+  std::memcpy(&key[4], head.thread_name, CAIRN_NAME_SIZE);
+  const auto [known, is_new] = threads_.try_emplace(key);
+  if (!is_new) return known->second;
+  Thread thread{head.pid, head.tid,
+                profile_.InternString(TaskName(head.process_name)),
+                profile_.InternString(TaskName(head.thread_name))};
+  if (labeler_) {
+    for (const auto& [name, value] : labeler_(head)) {
+      thread.labels.emplace_back(profile_.InternString(name),
+                                 profile_.InternString(value));
+    }
+  }
+  return known->second = profile_.threads.Intern(std::move(thread));
+}
+
+StackId Aggregator::InternUserStack(const cairn_sample_head& head,
+                                    Process& process, UserStack& user) {
+  if (head.cpu >= recent_by_cpu_.size()) recent_by_cpu_.resize(head.cpu + 1);
+  RecentStack& recent = recent_by_cpu_[head.cpu];
+  size_t shared = 0;
+  if (std::exchange(recent.process_version, process.version) ==
+      process.version) {
+    const size_t most = std::min(recent.frames.size(), user.frames.size());
+    while (shared < most && recent.frames[shared].first ==
+                                user.frames[user.frames.size() - 1 - shared]) {
+      ++shared;
+    }
+  }
+  recent.frames.resize(shared);
+
+  // An address outside the code is no frame, and nor is anything found from it.
+  const Mapping* mapping = nullptr;
+  for (size_t i = 0; i < user.frames.size() - shared; ++i) {
+    const RuntimeAddress code(cairn_frame_code(user.frames[i]));
+    if (mapping == nullptr || !mapping->Contains(code)) {
+      mapping = process.memory.Find(code);
+    }
+    if (mapping != nullptr) continue;
+    user = {user.frames.first(i), CAIRN_STOP_UNMAPPED_ADDRESS};
+    recent.frames.clear();
+    if (i == 0) return UnknownStack();
+    break;
+  }
+
+  StackId stack =
+      recent.frames.empty() ? StackId() : recent.frames.back().second;
+  ResolvedMapping resolved;
+  for (size_t i = user.frames.size() - recent.frames.size(); i-- > 0;) {
+    const uint64_t frame = user.frames[i];
+    const RuntimeAddress code(cairn_frame_code(frame));
+    if (resolved.mapping == nullptr || !resolved.mapping->Contains(code)) {
+      resolved = Resolve(process, head.tid, *process.memory.Find(code));
+    }
+    const RuntimeAddress address(frame & ~CAIRN_FRAME_EXACT);
+    const FrameId id = profile_.frames.Intern(
+        {resolved.module,
+         resolved.is_jit ? FileOffset(address.value())
+                         : resolved.mapping->OffsetOf(address),
+         address != code});
+    stack = profile_.stacks.Intern({stack, id});
+    recent.frames.emplace_back(frame, stack);
+  }
+  return stack;
+}
+
+Aggregator::ResolvedMapping Aggregator::Resolve(Process& process, uint32_t tid,
+                                                const Mapping& mapping) {
+  const std::shared_ptr<Binary>& binary =
+      processes_.BinaryOf(process, tid, mapping);
+  const auto [known, is_new] = user_modules_.try_emplace(binary);
+  if (is_new) {
+    binary->was_sampled = true;
+    known->second = profile_.modules.Intern(binary->module);
+  }
+  return {&mapping, known->second, binary->module.kind == ModuleKind::kJit};
+}
+
+// One frame for all such addresses, which mean nothing outside their process.
+StackId Aggregator::UnknownStack() {
+  const ModuleId unknown = profile_.modules.Intern({.path = "[unknown]"});
+  return profile_.stacks.Intern({StackId(), profile_.frames.Intern({unknown})});
+}
+
+StackId Aggregator::AddKernelFrames(StackId stack,
+                                    absl::Span<const uint64_t> frames,
+                                    bool leaf_is_exact) {
+  FrameId previous(UINT32_MAX);
+  for (size_t i = frames.size(); i-- > 0;) {
+    const KernelLayout::Place place = kernel_.Locate(frames[i]);
+    const auto [known, is_new] = kernel_modules_.try_emplace(place.module);
+    if (is_new) known->second = profile_.modules.Intern(*place.module);
+    const bool is_placed = place.offset != FileOffset(0);
+    const FrameId frame = profile_.frames.Intern(
+        {known->second, place.offset, (i > 0 || !leaf_is_exact) && is_placed});
+    // With addresses hidden, one frame stands for the whole kernel stack.
+    if (is_placed || frame != previous) {
+      stack = profile_.stacks.Intern({stack, frame});
+    }
+    previous = frame;
+  }
+  return stack;
+}
+
+ModuleOrigins Aggregator::Origins() const {
+  ModuleOrigins origins(profile_.modules.size());
+  for (const auto& [binary, module] : user_modules_) {
+    origins[module.value()] = binary->origin;
+  }
+  return origins;
+}
+
+}  // namespace cairn

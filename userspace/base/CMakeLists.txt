@@ -1,0 +1,1 @@
+cairn_library(base nlohmann_json::nlohmann_json)

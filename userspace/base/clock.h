@@ -1,0 +1,28 @@
+#ifndef CAIRN_USERSPACE_BASE_CLOCK_H_
+#define CAIRN_USERSPACE_BASE_CLOCK_H_
+
+#include <cstdint>
+#include <ctime>
+
+namespace cairn {
+
+inline constexpr int64_t kNanosPerMilli = 1'000'000;
+inline constexpr int64_t kNanosPerSecond = 1'000'000'000;
+
+inline int64_t ToNanos(const timespec& time) {
+  return time.tv_sec * kNanosPerSecond + time.tv_nsec;
+}
+
+inline int64_t ReadClock(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return ToNanos(now);
+}
+
+// The clock of samples and of mapping records.
+inline int64_t MonotonicNanos() { return ReadClock(CLOCK_MONOTONIC); }
+inline int64_t UnixNanos() { return ReadClock(CLOCK_REALTIME); }
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_BASE_CLOCK_H_

@@ -1,0 +1,29 @@
+#ifndef CAIRN_USERSPACE_BASE_PROC_STATUS_H_
+#define CAIRN_USERSPACE_BASE_PROC_STATUS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace cairn {
+
+// A task's /proc/TID/status, read once.
+class ProcStatus {
+ public:
+  explicit ProcStatus(uint32_t tid);
+
+  // The numbers on a line such as "Uid". None if the task was gone.
+  std::vector<uint32_t> Numbers(absl::string_view key) const;
+
+ private:
+  std::string text_;
+};
+
+// The entries of a folder such as /proc whose names are numbers.
+std::vector<uint32_t> NumberedEntries(const std::string& folder);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_BASE_PROC_STATUS_H_

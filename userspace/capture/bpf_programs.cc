@@ -1,0 +1,149 @@
+#include "userspace/capture/bpf_programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <numeric>
+
+#include "cairn/scratch.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/base/unique_fd.h"
+#include "userspace/capture/libbpf_log.h"
+#include "userspace/capture/skeleton.h"
+#include "userspace/capture/wait_watcher.h"
+
+namespace cairn {
+
+void SizeScratch(bpf_map* scratch, const cairn_settings& settings,
+                 uint32_t max_payload) {
+  bpf_map__set_max_entries(scratch, libbpf_num_possible_cpus());
+  bpf_map__set_value_size(scratch,
+                          cairn_scratch_size(settings.max_depth, max_payload));
+}
+
+absl::StatusOr<std::unique_ptr<BpfPrograms>> BpfPrograms::Load(
+    const cairn_settings& settings, ProgramChoice choice) {
+  SetUpLibbpfLog();
+  cairn_bpf* object = cairn_bpf__open();
+  if (object == nullptr) return ErrnoError("cannot open the BPF programs");
+  std::unique_ptr<BpfPrograms> programs(new BpfPrograms(object));
+  RETURN_IF_ERROR(programs->Configure(settings, choice));
+  RETURN_IF_ERROR(programs->MapTables(settings));
+  return programs;
+}
+
+BpfPrograms::~BpfPrograms() { cairn_bpf__destroy(object_); }
+
+absl::Status BpfPrograms::Configure(const cairn_settings& settings,
+                                    ProgramChoice choice) {
+  object_->rodata->settings = settings;
+  const auto& maps = object_->maps;
+  const auto& programs = object_->progs;
+  bpf_map__set_max_entries(maps.ring, settings.ring_size);
+  if (!settings.use_unwind_rules) {
+    bpf_map__set_max_entries(maps.process_tables, 1);
+  }
+  bpf_program__set_autoload(programs.cairn_follow_fork,
+                            settings.only_followed_pids != 0);
+  bpf_program__set_autoload(programs.cairn_sample, choice.sample);
+  if (choice.sample) SizeScratch(maps.sample_scratch, settings, 0);
+  CallProbes::Configure(*object_, settings, choice.calls);
+  WaitWatcher::Configure(*object_, settings, choice.waits);
+
+  if (const int error = cairn_bpf__load(object_); error != 0) {
+    // That is libbpf's error for any failure to parse the kernel's types.
+    if (error == -ESRCH) {
+      return absl::ResourceExhaustedError(
+          "cannot read the kernel's BTF; memory may be short");
+    }
+    return ErrnoError(
+        "the kernel refused the BPF programs (CAIRN_BPF_LOG=1 shows its log)",
+        -error);
+  }
+  if (settings.only_followed_pids) {
+    object_->links.cairn_follow_fork =
+        bpf_program__attach(programs.cairn_follow_fork);
+    if (object_->links.cairn_follow_fork == nullptr) {
+      return ErrnoError("cannot attach to the sched_process_fork tracepoint");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BpfPrograms::MapTables(const cairn_settings& settings) {
+  constexpr int kReadWrite = PROT_READ | PROT_WRITE;
+  if (settings.only_followed_pids) {
+    ASSIGN_OR_RETURN(
+        followed_pids_,
+        MapShared<uint64_t>(bpf_map__fd(object_->maps.followed_pids), 0,
+                            CAIRN_PID_WORDS * sizeof(uint64_t), kReadWrite,
+                            "the set of processes"));
+  }
+  if (settings.use_unwind_rules) {
+    ASSIGN_OR_RETURN(rule_cache_, MapShared<cairn_rule_cache>(
+                                      bpf_map__fd(object_->maps.rule_cache), 0,
+                                      sizeof(cairn_rule_cache), kReadWrite,
+                                      "the unwind rules"));
+  }
+  return absl::OkStatus();
+}
+
+int BpfPrograms::ring_fd() const { return bpf_map__fd(object_->maps.ring); }
+
+int BpfPrograms::sample_program_fd() const {
+  return bpf_program__fd(object_->progs.cairn_sample);
+}
+
+void BpfPrograms::Follow(uint32_t pid) {
+  __atomic_fetch_or(followed_pids_.get() + pid / 64 % CAIRN_PID_WORDS,
+                    uint64_t{1} << pid % 64, __ATOMIC_SEQ_CST);
+}
+
+bool BpfPrograms::IsFollowed(uint32_t pid) const {
+  const uint64_t word = __atomic_load_n(
+      followed_pids_.get() + pid / 64 % CAIRN_PID_WORDS, __ATOMIC_RELAXED);
+  return (word >> pid % 64 & 1) != 0;
+}
+
+absl::Status BpfPrograms::SetCgroup(const std::string& path) {
+  const UniqueFd cgroup(open(path.c_str(), O_DIRECTORY | O_CLOEXEC));
+  struct statfs file_system{};
+  if (!cgroup.valid() || fstatfs(cgroup.get(), &file_system) != 0) {
+    return ErrnoError("cannot open the cgroup " + path);
+  }
+  if (file_system.f_type != CGROUP2_SUPER_MAGIC) {
+    return absl::InvalidArgumentError(
+        path +
+        " is not a cgroup v2 folder; 'findmnt -t cgroup2' shows where "
+        "those are");
+  }
+  const uint32_t key = 0;
+  const uint32_t fd = cgroup.get();
+  if (bpf_map_update_elem(bpf_map__fd(object_->maps.target_cgroup), &key, &fd,
+                          BPF_ANY) != 0) {
+    return ErrnoError("cannot select the cgroup " + path);
+  }
+  return absl::OkStatus();
+}
+
+// A table that cannot be written only means more stack copies.
+void BpfPrograms::SetProcessTable(uint32_t pid,
+                                  const cairn_process_table* table) {
+  const int tables = bpf_map__fd(object_->maps.process_tables);
+  if (table == nullptr ||
+      bpf_map_update_elem(tables, &pid, table, BPF_ANY) != 0) {
+    bpf_map_delete_elem(tables, &pid);
+  }
+}
+
+uint64_t BpfPrograms::Count(cairn_counter counter) const {
+  std::vector<uint64_t> by_cpu(libbpf_num_possible_cpus());
+  const uint32_t key = counter;
+  bpf_map_lookup_elem(bpf_map__fd(object_->maps.counters), &key, by_cpu.data());
+  return std::reduce(by_cpu.begin(), by_cpu.end());
+}
+
+}  // namespace cairn

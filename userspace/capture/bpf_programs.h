@@ -1,0 +1,69 @@
+#ifndef CAIRN_USERSPACE_CAPTURE_BPF_PROGRAMS_H_
+#define CAIRN_USERSPACE_CAPTURE_BPF_PROGRAMS_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cairn/rule_tables.h"
+#include "cairn/settings.h"
+#include "userspace/base/memory_map.h"
+#include "userspace/capture/call_probes.h"
+
+struct bpf_map;
+struct cairn_bpf;
+
+namespace cairn {
+
+// Which programs a run needs. Verifying one takes time, so no other is loaded.
+struct ProgramChoice {
+  bool sample = false;
+  bool waits = false;
+  const CallProbeOptions* calls = nullptr;
+};
+
+// Gives a scratch map an entry for each CPU, before the object is loaded.
+void SizeScratch(bpf_map* scratch, const cairn_settings& settings,
+                 uint32_t max_payload);
+
+// The embedded BPF object, loaded, and access to its maps.
+class BpfPrograms {
+ public:
+  // Also starts following forks, if the settings name processes.
+  static absl::StatusOr<std::unique_ptr<BpfPrograms>> Load(
+      const cairn_settings& settings, ProgramChoice choice);
+  BpfPrograms(const BpfPrograms&) = delete;
+  BpfPrograms& operator=(const BpfPrograms&) = delete;
+  ~BpfPrograms();
+
+  cairn_bpf& object() { return *object_; }
+  int ring_fd() const;
+  int sample_program_fd() const;
+
+  void Follow(uint32_t pid);
+  bool IsFollowed(uint32_t pid) const;
+  absl::Status SetCgroup(const std::string& path);
+
+  // Null unless the settings ask for unwind rules.
+  cairn_rule_cache* rule_cache() { return rule_cache_.get(); }
+  // Null removes the process's table.
+  void SetProcessTable(uint32_t pid, const cairn_process_table* table);
+
+  // Summed over the CPUs.
+  uint64_t Count(cairn_counter counter) const;
+
+ private:
+  explicit BpfPrograms(cairn_bpf* object) : object_(object) {}
+  absl::Status Configure(const cairn_settings& settings, ProgramChoice choice);
+  absl::Status MapTables(const cairn_settings& settings);
+
+  cairn_bpf* object_;
+  MemoryMap<uint64_t> followed_pids_;
+  MemoryMap<cairn_rule_cache> rule_cache_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_CAPTURE_BPF_PROGRAMS_H_

@@ -1,0 +1,214 @@
+#include "userspace/capture/capture.h"
+
+#include <bpf/libbpf.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <iterator>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "signature_mask.h"
+#include "userspace/base/clock.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/capture/kernel_version.h"
+#include "userspace/capture/readiness.h"
+
+namespace cairn {
+namespace {
+
+// Half a second of typical samples, and at least room for a few of the largest
+// stack copies.
+uint64_t DefaultRingSize(const CaptureOptions& options, size_t cpu_count) {
+  constexpr uint64_t kTypicalSample = 400;
+  const uint64_t rate = options.sampling ? options.sampling->frequency : 0;
+  return std::clamp<uint64_t>(
+      std::bit_ceil(rate * cpu_count * kTypicalSample / 2), 8 << 20, 256 << 20);
+}
+
+size_t TaskRingSize() {
+  return libbpf_num_possible_cpus() <= 8 ? 512 << 10 : 128 << 10;
+}
+
+absl::StatusOr<uint32_t> OwnPidNamespace() {
+  constexpr ino_t kInitialPidNamespace = 0xeffffffc;
+  RETURN_IF_ERROR(CheckProcIsOurs());
+  struct stat pids{};
+  const bool has_namespaces = stat("/proc/self/ns/pid", &pids) == 0;
+  return has_namespaces && pids.st_ino != kInitialPidNamespace ? pids.st_ino
+                                                               : 0;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Capture>> Capture::Open(CaptureOptions options) {
+  RETURN_IF_ERROR(CheckKernelCannotHang(UpstreamKernelVersion()));
+  std::unique_ptr<Capture> capture(new Capture(std::move(options)));
+  capture->cpus_checked_ns_ = MonotonicNanos();
+  ASSIGN_OR_RETURN(const CpuSet online, OnlineCpus());
+  if (absl::Status loaded = capture->LoadPrograms(online.size());
+      !loaded.ok()) {
+    return ExplainFailure(loaded);
+  }
+  RETURN_IF_ERROR(capture->OpenCpus(online));
+  return capture;
+}
+
+absl::Status Capture::LoadPrograms(size_t cpu_count) {
+  poller_.Reset(epoll_create1(EPOLL_CLOEXEC));
+  if (!poller_.valid()) return ErrnoError("epoll_create");
+  ASSIGN_OR_RETURN(const uint32_t pid_namespace, OwnPidNamespace());
+  const Target& target = options_.target;
+  // A cgroup's ID is its folder's inode number.
+  struct stat cgroup{};
+  if (!target.cgroup.empty() && stat(target.cgroup.c_str(), &cgroup) != 0) {
+    return ErrnoError("cannot open the cgroup " + target.cgroup);
+  }
+  const cairn_settings settings = {
+      .ring_size = options_.ring_size != 0
+                       ? options_.ring_size
+                       : DefaultRingSize(options_, cpu_count),
+      .signature_mask = arch::SignatureMask(),
+      .max_depth = options_.max_depth,
+      .pid_namespace = pid_namespace,
+      .uid = target.uid.value_or(CAIRN_ANY_USER),
+      .launched_pid = target.launched_pid,
+      .only_followed_pids = !target.pids.empty(),
+      .only_cgroup = !target.cgroup.empty(),
+      .use_unwind_rules = options_.use_unwind_rules,
+      .report_cgroups = options_.report_cgroups,
+      .own_pid = static_cast<uint32_t>(getpid()),
+      .cgroup_id = cgroup.st_ino};
+  ASSIGN_OR_RETURN(
+      programs_,
+      BpfPrograms::Load(
+          settings, {.sample = options_.sampling.has_value(),
+                     .waits = options_.wait_threshold_ns.has_value(),
+                     .calls = options_.calls ? &*options_.calls : nullptr}));
+  for (const uint32_t pid : target.pids) programs_->Follow(pid);
+  if (settings.only_cgroup)
+    RETURN_IF_ERROR(programs_->SetCgroup(target.cgroup));
+  ASSIGN_OR_RETURN(samples_,
+                   SampleRing::Map(programs_->ring_fd(), settings.ring_size));
+  WakeOn(programs_->ring_fd());
+  if (options_.wait_threshold_ns) {
+    ASSIGN_OR_RETURN(waits_, WaitWatcher::Attach(programs_->object(),
+                                                 *options_.wait_threshold_ns));
+  }
+  if (options_.calls) {
+    ASSIGN_OR_RETURN(calls_,
+                     CallProbes::Attach(programs_->object(), *options_.calls));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Capture::OpenCpus(const CpuSet& online) {
+  if (options_.cpus) {
+    const auto is_online = [&](int cpu) { return online.contains(cpu); };
+    const auto absent = std::ranges::find_if_not(*options_.cpus, is_online);
+    if (absent != options_.cpus->end()) {
+      const std::string problem =
+          absl::StrCat("CPU ", *absent, " is offline or does not exist");
+      if (std::ranges::none_of(*options_.cpus, is_online)) {
+        return absl::NotFoundError(problem);
+      }
+      options_.warn(problem);
+    }
+  }
+  for (const int cpu : online) {
+    absl::Status opened = OpenCpu(cpu);
+    // Time stands in well for cycles, and for no other event.
+    if (absl::IsUnimplemented(opened) && cpus_.empty() &&
+        options_.sampling->event.name == absl::string_view("cycles")) {
+      options_.warn(absl::StrCat(opened.message(), "; using cpu-clock"));
+      options_.sampling = {*FindEventType("cpu-clock"),
+                           options_.sampling->frequency};
+      opened = OpenCpu(cpu);
+    }
+    if (absl::IsPermissionDenied(opened)) return ExplainFailure(opened);
+    if (!absl::IsUnavailable(opened)) RETURN_IF_ERROR(opened);
+  }
+  return absl::OkStatus();
+}
+
+// Task events come from every CPU, whichever ones are sampled.
+absl::Status Capture::OpenCpu(int number) {
+  const uint64_t incarnation = CpuIncarnation(number);
+  ASSIGN_OR_RETURN(TaskRing tasks, TaskRing::Open(number, TaskRingSize(),
+                                                  options_.wake_for_tasks));
+  UniqueFd sampler;
+  if (options_.sampling &&
+      (!options_.cpus || options_.cpus->contains(number))) {
+    ASSIGN_OR_RETURN(sampler,
+                     OpenSamplingEvent(*options_.sampling, number,
+                                       programs_->sample_program_fd()));
+    if (started_) SetEventEnabled(sampler, true);
+  }
+  Watch(tasks.fd(), /*is_task_ring=*/true);
+  cpus_.emplace(number, Cpu{std::move(tasks), std::move(sampler), incarnation});
+  return absl::OkStatus();
+}
+
+absl::Status Capture::Start() {
+  started_ = true;
+  if (calls_) calls_->Start();
+  for (const auto& [number, cpu] : cpus_) SetEventEnabled(cpu.sampler, true);
+  return absl::OkStatus();
+}
+
+void Capture::Stop() {
+  started_ = false;
+  if (calls_) calls_->Stop();
+  for (const auto& [number, cpu] : cpus_) SetEventEnabled(cpu.sampler, false);
+}
+
+void Capture::Watch(int fd, bool is_task_ring) {
+  // By edge, since a ring with samples in it is always readable.
+  epoll_event interest{.events = EPOLLIN | EPOLLET,
+                       .data = {.u32 = is_task_ring}};
+  epoll_ctl(poller_.get(), EPOLL_CTL_ADD, fd, &interest);
+}
+
+void Capture::Wait(int64_t timeout_ns) {
+  int64_t millis = (timeout_ns + kNanosPerMilli - 1) / kNanosPerMilli;
+  // In a storm of execs, gather their events rather than wake for each.
+  if (std::exchange(woken_by_tasks_, false) && millis > 0) {
+    usleep(1000);
+    --millis;
+  }
+  epoll_event ready[64];
+  const int count = epoll_wait(poller_.get(), ready, std::size(ready),
+                               std::max<int64_t>(millis, 0));
+  for (int i = 0; i < count; ++i) woken_by_tasks_ |= ready[i].data.u32 != 0;
+}
+
+void Capture::DrainTaskEvents(std::vector<TaskEvent>& events) {
+  std::ranges::move(held_events_, std::back_inserter(events));
+  held_events_.clear();
+  for (auto& [number, cpu] : cpus_) cpu.tasks.Drain(events);
+}
+
+void Capture::FollowCpuChanges() {
+  const int64_t last_check = std::exchange(cpus_checked_ns_, MonotonicNanos());
+  const absl::StatusOr<CpuSet> online = OnlineCpus();
+  if (!online.ok()) return;
+  // A CPU's events do not come back with it.
+  for (auto cpu = cpus_.begin(); cpu != cpus_.end();) {
+    const bool has_stayed =
+        online->contains(cpu->first) &&
+        CpuIncarnation(cpu->first) == cpu->second.incarnation;
+    if (!has_stayed) cpu->second.tasks.Drain(held_events_);
+    cpu = has_stayed ? std::next(cpu) : cpus_.erase(cpu);
+  }
+  for (const int number : *online) {
+    if (!cpus_.contains(number) && OpenCpu(number).ok()) {
+      held_events_.push_back(
+          {TaskEvent::Kind::kLoss, last_check, MonotonicNanos()});
+    }
+  }
+}
+
+}  // namespace cairn

@@ -1,0 +1,11 @@
+find_package(CLI11 REQUIRED)
+
+# Subcommands register themselves, so their objects are linked in directly.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(cairn ${sources})
+set_target_properties(cairn PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(main.cc PROPERTIES
+  COMPILE_DEFINITIONS CAIRN_VERSION="${PROJECT_VERSION}"
+  SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(cairn PRIVATE cairn_userspace CLI11::CLI11)

@@ -1,0 +1,163 @@
+#include "userspace/cli/agent_flags.h"
+
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "re2/re2.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/cli/agent_config.h"
+#include "userspace/cli/inputs.h"
+
+namespace cairn {
+namespace {
+
+constexpr double kShortestInterval = 0.1;
+constexpr double kLongestInterval = 3600;
+// Pyroscope counts a profile's age from its start.
+constexpr double kLongestPushInterval = 1800;
+
+absl::StatusOr<uint64_t> ParseKeepSize(const std::string& text) {
+  double number = 0;
+  std::string unit;
+  if (RE2::FullMatch(absl::AsciiStrToLower(text),
+                     R"((\d*\.?\d+)\s*(?:([kmgt])i?)?b?)", &number, &unit)) {
+    const int power = unit.empty() ? 0 : std::string(" kmgt").find(unit);
+    const double bytes = std::ldexp(number, 10 * power);
+    if (bytes >= 1 && bytes < 0x1p62) return static_cast<uint64_t>(bytes);
+  }
+  return UsageError("--keep takes a size such as 500M or 2G, not '" + text +
+                    "'");
+}
+
+std::string DefaultAgentFolder() {
+  const char* state = getenv("XDG_STATE_HOME");
+  const char* home = getenv("HOME");
+  if (state != nullptr && *state == '/') return absl::StrCat(state, "/cairn");
+  if (geteuid() == 0 || home == nullptr) return "/var/lib/cairn";
+  return absl::StrCat(home, "/.local/state/cairn");
+}
+
+// One for each server, so that none gets what was meant for another.
+std::string DefaultSpoolFolder(const std::string& url) {
+  const auto* bytes = reinterpret_cast<const Bytef*>(url.data());
+  return absl::StrCat(DefaultAgentFolder(), "/spool-",
+                      absl::Hex(crc32(0, bytes, url.size()), absl::kZeroPad8));
+}
+
+bool NamesTarget(const CaptureFlags& flags) {
+  return flags.whole_system || !flags.pid_lists.empty() || flags.cgroup;
+}
+
+}  // namespace
+
+void AgentFlags::Declare(Flags& flags) {
+  capture_.DeclareTarget(flags);
+  flags.Option("-F,--freq", "HZ", &frequency_,
+               "Samples a second on each CPU (default 19)");
+  flags.Option("--interval", "SECONDS", &interval_,
+               "Close a profile this often (default 10)");
+  flags.Option("--dir", "DIR", &dir_,
+               "Keep the profiles here (default /var/lib/cairn, unless --push "
+               "or --listen is given)");
+  flags.Option("--keep", "SIZE", &keep_,
+               "Remove the oldest profiles beyond this size (default 1G)");
+  flags.Option("--label", "K=V", &labels_, "A label for every profile");
+  flags.Option("--push", "URL", &url_,
+               "Send the profiles to this Grafana Pyroscope server");
+  flags.Option("--token-file", "FILE", &push_.token_file,
+               "The bearer token for --push (default $CAIRN_PUSH_TOKEN)");
+  flags.Option("--push-user", "NAME", &push_.user,
+               "Use basic authentication, with the token as the password");
+  flags.Option("--tenant-file", "FILE", &push_.tenant_file,
+               "The tenant ID for --push (default $CAIRN_PUSH_TENANT)");
+  flags.Option("--ca-file", "FILE", &push_.ca_file,
+               "Certificates for --push to trust (default $SSL_CERT_FILE)");
+  flags.Option("--listen", "HOST:PORT", &listen_,
+               "Serve /debug/pprof/profile, /metrics and /healthz; on loopback "
+               "unless a host is given");
+  capture_.DeclareStacks(flags);
+  flags.Option("--debug-dir", "DIR", &debug_dirs_,
+               "Also look here for debug files");
+}
+
+absl::Status AgentFlags::AddConfig(const std::string& path) {
+  AgentFlags saved;
+  ConfigFile file;
+  saved.Declare(file);
+  RETURN_IF_ERROR(file.Read(path, [&] { return saved.ToOptions().status(); }));
+  if (NamesTarget(capture_)) {
+    saved.capture_.whole_system = false;
+    saved.capture_.pid_lists.clear();
+    saved.capture_.cgroup.reset();
+  }
+  // Of two labels with one name, the later counts.
+  labels_.insert(labels_.begin(), saved.labels_.begin(), saved.labels_.end());
+  ConfigFile given;
+  Declare(given);
+  given.FillFrom(file);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<AgentOptions> AgentFlags::ToOptions() const {
+  RETURN_IF_ERROR(CheckDebugDirs(debug_dirs_));
+  AgentOptions options = {
+      .debug_dirs = debug_dirs_,
+      .say = [](const std::string& line) { PrintNote("cairn: " + line); }};
+  ASSIGN_OR_RETURN(options.session, capture_.ToOptions());
+  Sampling& sampling = options.session.pipeline.capture.sampling.emplace();
+  ASSIGN_OR_RETURN(sampling.event, FindEventType("cpu-clock"));
+  ASSIGN_OR_RETURN(sampling.frequency, ToFrequency(frequency_.value_or(19)));
+
+  const double seconds = interval_.value_or(10);
+  const double longest = url_ ? kLongestPushInterval : kLongestInterval;
+  if (!(seconds >= kShortestInterval && seconds <= longest)) {
+    return UsageError(absl::StrCat("--interval must be from ",
+                                   kShortestInterval, " to ", longest,
+                                   " seconds"));
+  }
+  options.interval_ns = std::llround(seconds * kNanosPerSecond);
+
+  for (const std::string& text : labels_) {
+    ASSIGN_OR_RETURN(const auto label, ParseLabel(text));
+    options.labels[label.first] = label.second;
+  }
+  if (options.labels.size() > kMostUserLabels) {
+    return UsageError(
+        absl::StrCat("give at most ", kMostUserLabels, " labels"));
+  }
+  RETURN_IF_ERROR(SetOutputs(options));
+  return options;
+}
+
+absl::Status AgentFlags::SetOutputs(AgentOptions& options) const {
+  if (listen_) {
+    ASSIGN_OR_RETURN(options.listen, ParseListenAddress(*listen_));
+  }
+  if (dir_ == "") return UsageError("--dir needs a folder");
+  if (dir_ && dir_->starts_with('~')) {
+    return UsageError("--dir: only a shell expands ~; give the full path");
+  }
+  StoreOptions store = {.path = dir_.value_or(DefaultAgentFolder()),
+                        .is_pushed = url_.has_value(),
+                        .is_only_spool = url_ && !dir_};
+  ASSIGN_OR_RETURN(store.keep_bytes, ParseKeepSize(keep_.value_or("1G")));
+  if (url_) {
+    options.push = push_;
+    ASSIGN_OR_RETURN(options.push->url, ParsePushUrl(*url_));
+    const char* trusted = getenv("SSL_CERT_FILE");
+    if (!push_.ca_file && trusted != nullptr && *trusted != '\0') {
+      options.push->ca_file = trusted;
+    }
+    if (!dir_) store.path = DefaultSpoolFolder(options.push->url);
+  }
+  if (dir_ || url_ || !listen_) options.store = std::move(store);
+  return absl::OkStatus();
+}
+
+}  // namespace cairn

@@ -1,0 +1,56 @@
+#include "userspace/cli/compiler_exports.h"
+
+#include <utility>
+
+#include "userspace/base/file.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/cli/command.h"
+#include "userspace/elf/elf_file.h"
+#include "userspace/formats/llvm/bolt_writer.h"
+#include "userspace/formats/llvm/profraw_writer.h"
+#include "userspace/formats/llvm/sample_writer.h"
+
+namespace cairn {
+namespace {
+
+std::optional<BuildId> BuildIdOfFile(const std::string& path) {
+  absl::StatusOr<UniqueFd> file = OpenRegularFile(path);
+  if (!file.ok()) return std::nullopt;
+  const auto elf = ElfFile::Open(Share(*std::move(file)));
+  if (!elf.ok()) return std::nullopt;
+  return (*elf)->Identify();
+}
+
+absl::StatusOr<BinarySamples> ChosenSamples(const Profile& profile,
+                                            const ExportOptions& options) {
+  BinaryChoice choice{options.binary};
+  if (options.binary) choice.build_id = BuildIdOfFile(*options.binary);
+  return SamplesOfBinary(profile, choice, options.view.metric);
+}
+
+}  // namespace
+
+absl::Status ExportProfraw(const Profile& profile, const ExportOptions& options,
+                           ByteSink& sink) {
+  ASSIGN_OR_RETURN(const BinarySamples samples,
+                   ChosenSamples(profile, options));
+  const ProfrawVersion version =
+      options.profraw_version == 8 ? ProfrawVersion::k8 : ProfrawVersion::k10;
+  return WriteProfraw(samples, version, PrintWarning, sink);
+}
+
+absl::Status ExportLlvmSample(const Profile& profile,
+                              const ExportOptions& options, ByteSink& sink) {
+  ASSIGN_OR_RETURN(const BinarySamples samples,
+                   ChosenSamples(profile, options));
+  return WriteLlvmSample(samples, PrintWarning, sink);
+}
+
+absl::Status ExportBolt(const Profile& profile, const ExportOptions& options,
+                        ByteSink& sink) {
+  ASSIGN_OR_RETURN(const BinarySamples samples,
+                   ChosenSamples(profile, options));
+  return WriteBolt(samples, PrintWarning, sink);
+}
+
+}  // namespace cairn

@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "userspace/base/errors.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/base/text.h"
+#include "userspace/cli/command.h"
+#include "userspace/cli/exporters.h"
+#include "userspace/cli/output.h"
+#include "userspace/cli/text_table.h"
+#include "userspace/cli/view_flags.h"
+#include "userspace/formats/html/html_writer.h"
+#include "userspace/formats/svg_writer.h"
+#include "userspace/profile/comparison.h"
+#include "userspace/profile/function_table.h"
+#include "userspace/profile/merge_info.h"
+
+namespace cairn {
+namespace {
+
+constexpr size_t kDiffRows = 30;
+
+struct FunctionChange {
+  uint32_t name;
+  Change self;
+  Change total;
+
+  // A function that only calls others can still have grown.
+  const Change& telling() const { return self.is_noise ? total : self; }
+  auto importance() const {
+    return std::tuple(!self.is_noise, !telling().is_noise,
+                      std::abs(telling().difference()),
+                      std::abs(self.difference()), total.after, ~name);
+  }
+};
+
+std::vector<FunctionChange> CompareFunctions(const Comparison& comparison) {
+  const auto before =
+      SumByFunction(comparison.tree(), comparison.before().self);
+  const auto after = SumByFunction(comparison.tree(), comparison.after().self);
+  std::vector<FunctionChange> changes;
+  for (uint32_t name = 0; name < before.size(); ++name) {
+    if (before[name].total == 0 && after[name].total == 0) continue;
+    changes.push_back(
+        {name, comparison.Judge(before[name].self, after[name].self),
+         comparison.Judge(before[name].total, after[name].total)});
+  }
+  std::ranges::sort(changes, std::greater(), &FunctionChange::importance);
+  return changes;
+}
+
+std::string FormatChanges(const Comparison& comparison, size_t top) {
+  std::vector<TextRow> rows = {{"SELF BEFORE", "AFTER", "CHANGE",
+                                "TOTAL BEFORE", "AFTER", "CHANGE", "VERDICT",
+                                "FUNCTION"}};
+  for (const FunctionChange& function : CompareFunctions(comparison)) {
+    if (rows.size() > top) break;
+    TextRow& row = rows.emplace_back();
+    for (const Change& change : {function.self, function.total}) {
+      row.push_back(absl::StrFormat("%.2f%%", 100 * change.before));
+      row.push_back(absl::StrFormat("%.2f%%", 100 * change.after));
+      row.push_back(absl::StrFormat("%+.2f%%", 100 * change.difference()));
+    }
+    const Change& telling = function.telling();
+    row.emplace_back(telling.is_noise           ? "noise"
+                     : telling.difference() > 0 ? "grew"
+                                                : "shrank");
+    row.push_back(comparison.tree().names[function.name].text);
+  }
+  const Comparison::Side& before = comparison.before();
+  const Comparison::Side& after = comparison.after();
+  return absl::StrCat(MetricName(after.measure.metric()), ": ",
+                      before.measure.FormatWithUnit(before.whole), " before, ",
+                      after.measure.FormatWithUnit(after.whole),
+                      " after; shares are of each one's own total\n\n",
+                      FormatTable(rows, 6));
+}
+
+class DiffCommand : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Argument("BEFORE", &before_, "A profile, or a folder of them");
+    flags.Argument("AFTER", &after_, "The one to compare with it");
+    flags.Option("-o,--output", "OUT", &output_,
+                 "A red and blue flame graph if OUT ends in .html or .svg; "
+                 "otherwise the table");
+    flags.Option("-n,--top", "N", &top_,
+                 "How many functions to list; 0 for all (default: 30)");
+    view_flags_.Declare(flags);
+    flags.Footer(
+        "Examples:\n"
+        "  cairn diff before.cairn after.cairn\n"
+        "  cairn diff -o diff.html before.cairn after.cairn");
+  }
+
+  absl::StatusOr<int> Run() override {
+    ASSIGN_OR_RETURN(const size_t top, RowLimit(top_, kDiffRows));
+    const std::optional<ExportFormat> format = ExportFormatOfPath(output_);
+    if (format && format->name != "html" && format->name != "svg") {
+      return UsageError(absl::StrCat("a comparison cannot be written as ",
+                                     format->name,
+                                     "; use .html, .svg or .txt"));
+    }
+    if (before_ == "-" && after_ == "-") {
+      return UsageError("only one of the two can be standard input");
+    }
+    RETURN_IF_ERROR(RefuseToReplaceInput(output_, {before_, after_}));
+    ASSIGN_OR_RETURN(Profile before, Load(before_));
+    ASSIGN_OR_RETURN(Profile after, Load(after_));
+    if (!SampleAlike(before, after)) {
+      PrintWarning(absl::StrCat(before_, " samples ", before.info.event,
+                                " and ", after_, " samples ", after.info.event,
+                                ", so their shares are of different things"));
+    }
+    const Comparison comparison(
+        std::move(before), std::move(after),
+        view_flags_.view().WithStates(format.has_value()));
+    const std::string title = ToPrintable(before_ + " → " + after_);
+    RETURN_IF_ERROR(WriteOutput(output_, [&](ByteSink& sink) {
+      if (!format) return sink.Write(FormatChanges(comparison, top));
+      return format->name == "html"
+                 ? WriteHtmlComparison(comparison, title, sink)
+                 : WriteSvgComparison(comparison, title, sink);
+    }));
+    return 0;
+  }
+
+ private:
+  absl::StatusOr<Profile> Load(const std::string& file) {
+    ASSIGN_OR_RETURN(Profile profile, view_flags_.Load({file}, {}));
+    if (profile.samples.empty()) {
+      return absl::FailedPreconditionError(file + " has nothing to compare");
+    }
+    return profile;
+  }
+
+  std::string before_;
+  std::string after_;
+  std::string output_ = "-";
+  std::optional<int64_t> top_;
+  ViewFlags view_flags_;
+};
+
+const bool kDiffRegistered = RegisterCommand<DiffCommand>(
+    40, "diff", "Show what grew and what shrank between two profiles");
+
+}  // namespace
+}  // namespace cairn

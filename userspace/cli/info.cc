@@ -1,0 +1,39 @@
+#include <string>
+
+#include "userspace/base/status_macros.h"
+#include "userspace/cli/command.h"
+#include "userspace/cli/info_formats.h"
+#include "userspace/cli/inputs.h"
+#include "userspace/cli/output.h"
+
+namespace cairn {
+namespace {
+
+class InfoCommand : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Argument("FILE", &file_,
+                   "A raw profile, a pprof file, folded text, a folder, or -");
+    flags.Option("--json", "", &json_, "Print one JSON object");
+    options_.DeclarePeriod(flags);
+    flags.Footer("Example:  cairn info --json profile.cairn");
+  }
+
+  absl::StatusOr<int> Run() override {
+    ASSIGN_OR_RETURN(const Inputs inputs, ReadInputs({file_}, options_));
+    RETURN_IF_ERROR(WriteOutput(
+        "-", json_ ? FormatInfoAsJson(inputs) : FormatInfoAsText(inputs)));
+    return 0;
+  }
+
+ private:
+  std::string file_;
+  bool json_ = false;
+  InputOptions options_;
+};
+
+const bool kInfoRegistered = RegisterCommand<InfoCommand>(
+    70, "info", "Show what a profile holds, what it lost, and its modules");
+
+}  // namespace
+}  // namespace cairn

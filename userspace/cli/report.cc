@@ -1,0 +1,100 @@
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "userspace/base/errors.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/base/text.h"
+#include "userspace/cli/callers.h"
+#include "userspace/cli/command.h"
+#include "userspace/cli/output.h"
+#include "userspace/cli/summary.h"
+#include "userspace/cli/top_functions.h"
+#include "userspace/cli/view_flags.h"
+#include "userspace/profile/statistics.h"
+
+namespace cairn {
+namespace {
+
+constexpr size_t kReportRows = 30;
+
+// "wall: 3.10 s (1.00 s on CPU, 2.00 s blocked, 100.0 ms runnable)"
+std::string ReportHeading(const Profile& profile, const View& view) {
+  const Measure measure(profile, view.metric);
+  const Statistics statistics = ComputeStatistics(profile);
+  uint64_t whole = 0;
+  for (const Sample& sample : profile.samples) {
+    whole += measure.AmountOf(sample);
+  }
+  std::string heading = absl::StrCat(MetricName(measure.metric()), ": ",
+                                     measure.FormatWithUnit(whole));
+  if (measure.is_time()) {
+    absl::StrAppend(&heading, " (");
+    if (measure.metric() == Metric::kWall) {
+      absl::StrAppend(&heading,
+                      FormatDuration(statistics.of(SampleKind::kCpu).weight),
+                      " on CPU, ");
+    }
+    absl::StrAppend(&heading, statistics.DescribeWaits(), ")");
+  } else if (measure.mixes_rates()) {
+    absl::StrAppend(&heading, " by weight (", WithCommas(statistics.samples),
+                    " were taken, at several rates)");
+  }
+  if (statistics.lost > 0) {
+    absl::StrAppend(&heading, "; the recording lost ",
+                    Counted(statistics.lost, "sample", "samples"));
+  }
+  return heading + "\n\n";
+}
+
+class ReportCommand : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Argument("FILE", &files_,
+                   "Raw profiles, pprof files, folded text, folders, or -");
+    flags.Option("-n,--top", "N", &top_,
+                 "How many functions to list; 0 for all (default: 30)");
+    flags.Option("--sort", "self|total", &sort_,
+                 "Which column to sort by (default: self)");
+    flags.Option("--callers", "FUNCTION", &callers_,
+                 "Show the ways that lead to this function");
+    view_flags_.Declare(flags);
+    flags.Footer(
+        "Examples:\n"
+        "  cairn report --top 10 profile.cairn\n"
+        "  cairn report --callers malloc profile.cairn");
+  }
+
+  absl::StatusOr<int> Run() override {
+    ASSIGN_OR_RETURN(const size_t top, RowLimit(top_, kReportRows));
+    if (sort_ != "self" && sort_ != "total") {
+      return UsageError("--sort is self or total");
+    }
+    ASSIGN_OR_RETURN(const Profile profile, view_flags_.Load(files_, {}));
+    const View& view = view_flags_.view();
+    std::string table;
+    if (callers_) {
+      ASSIGN_OR_RETURN(table, FormatCallers(profile, *callers_, top, view));
+    } else {
+      table = FormatTopFunctions(
+          profile, top, view,
+          sort_ == "self" ? FunctionOrder::kBySelf : FunctionOrder::kByTotal);
+    }
+    RETURN_IF_ERROR(WriteOutput("-", ReportHeading(profile, view) + table));
+    return 0;
+  }
+
+ private:
+  std::vector<std::string> files_;
+  std::optional<int64_t> top_;
+  std::string sort_ = "self";
+  std::optional<std::string> callers_;
+  ViewFlags view_flags_;
+};
+
+const bool kReportRegistered = RegisterCommand<ReportCommand>(
+    20, "report", "List the heaviest functions, or the callers of one");
+
+}  // namespace
+}  // namespace cairn

@@ -1,0 +1,50 @@
+#ifndef CAIRN_USERSPACE_CLI_VIEW_FLAGS_H_
+#define CAIRN_USERSPACE_CLI_VIEW_FLAGS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "userspace/cli/command.h"
+#include "userspace/cli/inputs.h"
+#include "userspace/profile/filter.h"
+#include "userspace/profile/view.h"
+
+namespace cairn {
+
+// The flags that report, export and diff share, and the reading that they
+// steer.
+class ViewFlags {
+ public:
+  struct Needs {
+    bool times = false;
+    // Unless --metric says otherwise, samples of all metrics stay.
+    bool every_metric = false;
+  };
+
+  void Declare(Flags& flags);
+
+  // The sum of `files`, filtered.
+  absl::StatusOr<Profile> Load(const std::vector<std::string>& files,
+                               Needs needs);
+
+  // The first Load settles its metric.
+  const View& view() const { return view_; }
+
+ private:
+  absl::StatusOr<Filter> ParseFilter() const;
+
+  View view_;
+  Filter filter_;  // Without what the next two hold.
+  std::vector<std::string> pids_;
+  std::optional<std::string> metric_;
+  InputOptions inputs_;
+};
+
+// What --top says, or `otherwise`.
+absl::StatusOr<size_t> RowLimit(std::optional<int64_t> top, size_t otherwise);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_CLI_VIEW_FLAGS_H_

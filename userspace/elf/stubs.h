@@ -1,0 +1,35 @@
+#ifndef CAIRN_USERSPACE_ELF_STUBS_H_
+#define CAIRN_USERSPACE_ELF_STUBS_H_
+
+// Names for code that no symbol covers but that is known by where it leads.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "userspace/elf/elf_file.h"
+
+namespace cairn {
+
+struct Stub {
+  ElfAddress start;
+  uint64_t size = 0;
+  std::string name;
+};
+
+bool IsInPlt(const ElfFile& file, ElfAddress address);
+
+// "name@plt" for each entry, in address order, on x86-64 and arm64. An entry is
+// matched by the slot that it jumps through, so any linker's layout will do.
+// `symbol_at` names the resolvers of the file's own IFUNCs.
+std::vector<Stub> ReadPltStubs(
+    const ElfFile& file, absl::FunctionRef<std::string(ElfAddress)> symbol_at);
+
+// A vDSO function can be a mere jump to a body that has no symbol. Each such
+// body, under the function's name, in address order.
+std::vector<Stub> ReadVdsoBodies(const ElfFile& file);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_ELF_STUBS_H_

@@ -1,0 +1,72 @@
+#ifndef CAIRN_USERSPACE_ELF_SYMBOL_TABLE_H_
+#define CAIRN_USERSPACE_ELF_SYMBOL_TABLE_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "userspace/elf/elf_file.h"
+#include "userspace/elf/section_reader.h"
+
+namespace cairn {
+
+struct Symbol {
+  absl::string_view name;  // Without its @VERSION. Holds while the table does.
+  ElfAddress start;
+  uint64_t size = 0;
+  bool is_local = false;
+  bool is_weak = false;
+  bool is_old_version = false;  // name@VERSION rather than name@@VERSION.
+  bool is_indirect = false;     // An IFUNC: the code only picks the function.
+};
+
+// Whether users know a function as `a` rather than as its alias `b`.
+bool IsBetterAlias(const Symbol& a, const Symbol& b);
+
+// The code symbols of one section of a file. It outlives its ElfFile, and reads
+// names only when asked. Not thread-safe.
+class SymbolTable {
+ public:
+  enum class Kind { kFull, kDynamic };  // .symtab and .dynsym
+
+  // Empty if the file has no such section. Of a kernel module, only the first
+  // code section is read, since that alone is sure to lie at the module's base.
+  static absl::StatusOr<SymbolTable> Read(const ElfFile& file, Kind kind);
+  // The full table, or else the dynamic one.
+  static absl::StatusOr<SymbolTable> Read(const ElfFile& file);
+
+  bool empty() const { return entries_.empty(); }
+  uint64_t resident_bytes() const;
+
+  // The best alias of the innermost symbol that covers `address`. A symbol
+  // without a size covers its first byte, and only if nothing else does.
+  std::optional<Symbol> Covering(ElfAddress address);
+
+  // In address order. Static functions may share a name.
+  std::vector<Symbol> Named(absl::string_view name);
+  void ForEach(absl::FunctionRef<void(const Symbol&)> visit);
+
+ private:
+  struct Entry {
+    ElfAddress start;
+    uint32_t size;
+    uint32_t name;
+    // From `start` to the furthest end of this and all earlier entries.
+    uint32_t reach;
+    uint8_t info;
+    bool is_hidden_version;
+  };
+
+  Symbol ToSymbol(const Entry& entry);
+  void Index();
+
+  std::vector<Entry> entries_;
+  SectionReader names_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_ELF_SYMBOL_TABLE_H_

@@ -1,0 +1,1 @@
+cairn_library(events cairn_base)

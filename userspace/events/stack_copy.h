@@ -1,0 +1,32 @@
+#ifndef CAIRN_USERSPACE_EVENTS_STACK_COPY_H_
+#define CAIRN_USERSPACE_EVENTS_STACK_COPY_H_
+
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "cairn/record.h"
+
+namespace cairn {
+
+// A walk that BPF paused, and the pages of the stack from there up. These are
+// users' secrets: they live until their sample is walked and reach no file.
+struct StackCopy {
+  cairn_walk walk{};
+  std::vector<cairn_stack_page> pages;  // Untouched ones are missing.
+
+  // `address` is a multiple of 8.
+  bool ReadWord(uint64_t address, uint64_t* word) const {
+    for (const cairn_stack_page& page : pages) {
+      if (address - page.address <= CAIRN_PAGE_SIZE - sizeof(*word)) {
+        std::memcpy(word, &page.bytes[address - page.address], sizeof(*word));
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_EVENTS_STACK_COPY_H_

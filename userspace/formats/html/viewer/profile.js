@@ -1,0 +1,80 @@
+// The data that cairn puts in the page.
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {'samples' | 'microseconds' | 'calls'} unit
+ * @property {number[]} scales Units for each amount of a series.
+ *
+ * @typedef {{pid: number, tid: number, process: string, name: string}} Thread
+ *
+ * @typedef {object} Comparison Its two metrics are "before" and "after".
+ * @property {number[]} observations Of each.
+ * @property {number} noiseLimit In standard errors.
+ *
+ * @typedef {object} About
+ * @property {string} title
+ * @property {string[]} facts
+ * @property {Metric[]} metrics
+ * @property {string} metric The one to open on.
+ * @property {string[]} names Sorted.
+ * @property {string[]} modules
+ * @property {number[]} nameModules
+ * @property {Thread[]} threads
+ * @property {{start: number, width: number, count: number}} buckets In ns.
+ * @property {Comparison} [comparison]
+ *
+ * @typedef {object} PageData
+ * @property {About} about
+ * @property {number[]} nodes Callers first, each role * names.length + name.
+ *     A node is a child of the one before it, unless -N first goes N levels up.
+ * @property {number[]} rows Six numbers each: the node less that of the row
+ *     before, thread, series, first bucket, buckets, and the amount in each.
+ */
+
+export const Role = {
+  user: 0, kernel: 1, jit: 2, inlined: 3, unnamed: 4,
+  task: 5, stopMarker: 6, blocked: 7, runnable: 8,
+};
+
+/** @param {number} role */
+export const isCode = (role) => role <= Role.unnamed;
+
+/** @param {number} role */
+export const isWaitState = (role) => role >= Role.blocked;
+
+/** The call tree. Node 0 is the root, and a node's descendants follow it. */
+export class Profile {
+  /** @param {PageData} data */
+  constructor({about, nodes, rows}) {
+    this.about = about;
+    this.rows = rows;
+    this.size = nodes.reduce((count, code) => count + (code < 0 ? 0 : 1), 0);
+    this.parent = new Uint32Array(this.size);
+    /** One past a node's last descendant. */
+    this.end = new Uint32Array(this.size).fill(this.size);
+    this.name = new Uint32Array(this.size);
+    this.role = new Uint8Array(this.size);
+    let node = 0;
+    let parent = 0;
+    for (const code of nodes) {
+      for (let up = code; up < 0; up++) {
+        this.end[parent] = node;
+        parent = this.parent[parent];
+      }
+      if (code < 0) continue;
+      this.parent[node] = parent;
+      this.name[node] = code % about.names.length;
+      this.role[node] = Math.floor(code / about.names.length);
+      parent = node++;
+    }
+  }
+
+  /**
+   * The function that a sample was in: the caller of a "[blocked]" leaf.
+   * @param {number} leaf
+   */
+  functionNode(leaf) {
+    return isWaitState(this.role[leaf]) ? this.parent[leaf] : leaf;
+  }
+}

@@ -1,0 +1,32 @@
+// Numbers as text.
+
+/** @import {Change} from './change.js' */
+/** @import {Metric} from './profile.js' */
+
+/** @param {number} share From 0 to 1. */
+export function formatShare(share) {
+  return `${(100 * (share || 0)).toFixed(2)}%`;
+}
+
+/**
+ * @param {number} amount
+ * @param {Metric} metric
+ */
+export function formatAmount(amount, {unit}) {
+  if (unit === 'microseconds') {
+    if (amount >= 1e6) return `${(amount / 1e6).toFixed(2)} s`;
+    return amount >= 1e3 ? `${(amount / 1e3).toFixed(1)} ms` : `${amount.toFixed(0)} µs`;
+  }
+  const count = Math.round(amount);
+  return `${count.toLocaleString('en-US')} ${count === 1 ? unit.slice(0, -1) : unit}`;
+}
+
+/** @param {Change} change */
+export function formatDifference({before, after}) {
+  return (after < before ? '−' : '+') + formatShare(Math.abs(after - before));
+}
+
+/** @param {number} nanoseconds */
+export function formatMoment(nanoseconds) {
+  return `${Number((nanoseconds / 1e9).toFixed(3))} s`;
+}

@@ -1,0 +1,21 @@
+#ifndef CAIRN_USERSPACE_FORMATS_LIMITS_H_
+#define CAIRN_USERSPACE_FORMATS_LIMITS_H_
+
+// What the readers refuse. docs/formats.md states the same numbers.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace cairn {
+
+inline constexpr size_t kMaxStackDepth = 65'536;
+inline constexpr size_t kMaxInlineDepth = 1'024;
+inline constexpr size_t kMaxFoldedLineBytes = size_t{16} << 20;
+inline constexpr size_t kMaxPprofBytes = size_t{1} << 30;
+// A gzip file may grow to the allowance, and beyond it by the ratio.
+inline constexpr uint64_t kGzipAllowanceBytes = uint64_t{64} << 20;
+inline constexpr uint64_t kMaxGzipRatio = 200;
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_FORMATS_LIMITS_H_

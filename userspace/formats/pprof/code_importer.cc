@@ -1,0 +1,176 @@
+#include "userspace/formats/pprof/code_importer.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "userspace/formats/limits.h"
+#include "userspace/formats/pprof/message.h"
+#include "userspace/formats/pprof/schema.h"
+#include "userspace/profile/frame_variant.h"
+
+namespace cairn::pprof {
+namespace {
+
+BuildId ParseBuildId(absl::string_view text) {
+  if (text.empty()) return {};
+  if (text.size() % 2 == 0 && std::ranges::all_of(text, absl::ascii_isxdigit)) {
+    return {BuildIdKind::kGnu, absl::HexStringToBytes(text)};
+  }
+  return {BuildIdKind::kGo, std::string(text)};
+}
+
+ModuleKind KindOfMapping(const Module& module) {
+  if (module.path == "[kernel]") return ModuleKind::kKernel;
+  if (module.path == "[vdso]") return ModuleKind::kVdso;
+  if (module.path == "[jit]") return ModuleKind::kJit;
+  const bool is_kernel_module = module.path.starts_with('[') &&
+                                !module.path.starts_with("[kernel") &&
+                                !module.build_id.empty();
+  return is_kernel_module ? ModuleKind::kKernelModule : ModuleKind::kFile;
+}
+
+uint32_t LineNumber(uint64_t number) {
+  return number > UINT32_MAX ? 0 : number;
+}
+
+}  // namespace
+
+void CodeImporter::ExpectLocations(size_t count) {
+  // They are not checked yet, and a bad one takes only two bytes.
+  count = std::min<size_t>(count, 1 << 16);
+  locations_.Reserve(count);
+  profile_.frames.Reserve(count + count / 4);  // A few are leaf and caller.
+}
+
+void CodeImporter::AddString(absl::string_view text) {
+  if (strings_.empty() && !text.empty()) throw Invalid("string 0 is not empty");
+  strings_.push_back(
+      text.empty() ? StringId() : profile_.strings.Append({std::string(text)}));
+}
+
+StringId CodeImporter::StringAt(uint64_t index) const {
+  if (index < strings_.size()) return strings_[index];
+  throw Invalid(absl::StrCat("there is no string ", index));
+}
+
+void CodeImporter::AddMapping(absl::string_view message) {
+  const Numbers fields = NumbersOf(message);
+  Module module{
+      .build_id =
+          ParseBuildId(profile_.text(StringAt(fields[MappingField::kBuildId]))),
+      .path =
+          std::string(profile_.text(StringAt(fields[MappingField::kFile])))};
+  module.kind = KindOfMapping(module);
+  if (module.path.empty()) module.path = "[unknown]";
+  mappings_.Add(
+      fields[MappingField::kId],
+      {profile_.modules.Intern(std::move(module)),
+       fields[MappingField::kStart] - fields[MappingField::kFileOffset]});
+}
+
+void CodeImporter::AddFunction(absl::string_view message) {
+  const Numbers fields = NumbersOf(message);
+  Function function{StringAt(fields[FunctionField::kName]),
+                    StringAt(fields[FunctionField::kSystemName]),
+                    StringAt(fields[FunctionField::kFile]),
+                    LineNumber(fields[FunctionField::kStartLine])};
+  if (function.name == StringId()) function.name = function.linkage_name;
+  functions_.Add(fields[FunctionField::kId],
+                 profile_.functions.Append(function));
+}
+
+void CodeImporter::AddLocation(absl::string_view message) {
+  Frame frame;
+  SourceLines& lines = frame.names.lines;
+  const Numbers fields =
+      NumbersOf(message, [&](uint32_t field, absl::string_view bytes) {
+        if (field != LocationField::kLine) return;
+        if (lines.size() == kMaxInlineDepth) {
+          throw Invalid(absl::StrCat("inlining is deeper than the limit of ",
+                                     kMaxInlineDepth));
+        }
+        const Numbers line = NumbersOf(bytes);
+        if (line[LineField::kFunctionId] == 0) return;
+        const FunctionId function = functions_.At(line[LineField::kFunctionId]);
+        lines.push_back({function, profile_.functions[function].file,
+                         LineNumber(line[LineField::kLine])});
+      });
+
+  uint64_t offset = fields[LocationField::kAddress];
+  const Mapping* mapping = mappings_.Find(fields[LocationField::kMappingId]);
+  if (mapping != nullptr && (offset != 0 || lines.empty())) {
+    frame.module = mapping->module;
+    offset -= mapping->bias;
+  } else if (!lines.empty()) {
+    frame.module = profile_.modules.Intern(
+        {.kind = ModuleKind::kNamesOnly, .path = "[imported]"});
+  } else {
+    frame.module = profile_.modules.Intern(
+        {.kind = offset == 0 ? ModuleKind::kUnknown : ModuleKind::kFile,
+         .path = "[unknown]"});
+  }
+  frame.offset = FileOffset(offset);
+  Module& module = profile_.modules.Mutable(frame.module);
+  if (!lines.empty() && module.name_source.empty())
+    module.name_source = "pprof file";
+  locations_.Add(fields[LocationField::kId],
+                 {std::move(frame), module.in_kernel()});
+}
+
+FrameId CodeImporter::FrameOf(Location& location, bool is_caller) {
+  std::optional<FrameId>& id = location.ids[is_caller];
+  if (id) return *id;
+  Frame frame{location.frame.module, location.frame.offset};
+  const FrameNames& names = location.frame.names;
+  const Module& module = profile_.modules[frame.module];
+  // A caller's address lies in its call, a byte before cairn's.
+  if (is_caller && frame.offset != FileOffset()) {
+    frame.offset = frame.offset + 1;
+    frame.is_return_address = true;
+  }
+  const auto intern = [&] {
+    return profile_.frames.Insert(frame.key(), [&] {
+      Frame named = frame;
+      named.names = names;
+      return named;
+    });
+  };
+  if (!module.build_id.empty()) {
+    const auto [known, is_new] = intern();
+    if (is_new || profile_.frames[known].names == names)
+      return id.emplace(known);
+  }
+  // One address may stand for different code.
+  frame.variant = profile_.InternString(SpellLines(profile_, names) + "@");
+  return id.emplace(intern().first);
+}
+
+StackId CodeImporter::StackOf(const std::vector<uint64_t>& location_ids) {
+  path_.clear();
+  size_t depth = 0;
+  bool callee_in_kernel = false;
+  for (const uint64_t id : location_ids) {
+    Location& location = locations_.At(id);
+    depth += std::max<size_t>(1, location.frame.names.lines.size());
+    if (depth > kMaxStackDepth) {
+      throw Invalid(absl::StrCat("a stack is deeper than the limit of ",
+                                 kMaxStackDepth, " frames"));
+    }
+    // Where the kernel was entered, the address is exact.
+    const bool is_caller =
+        !path_.empty() && callee_in_kernel == location.in_kernel;
+    path_.push_back(FrameOf(location, is_caller));
+    callee_in_kernel = location.in_kernel;
+  }
+  StackId stack;
+  for (auto frame = path_.rbegin(); frame != path_.rend(); ++frame) {
+    stack = profile_.stacks.Intern({stack, *frame});
+  }
+  return stack;
+}
+
+}  // namespace cairn::pprof

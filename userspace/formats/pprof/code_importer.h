@@ -1,0 +1,54 @@
+#ifndef CAIRN_USERSPACE_FORMATS_PPROF_CODE_IMPORTER_H_
+#define CAIRN_USERSPACE_FORMATS_PPROF_CODE_IMPORTER_H_
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "userspace/formats/pprof/rows_by_id.h"
+#include "userspace/profile/profile.h"
+
+namespace cairn::pprof {
+
+// Turns a pprof file's strings, mappings, functions and locations, given in
+// that order, into rows of a profile.
+class CodeImporter {
+ public:
+  explicit CodeImporter(Profile& profile) : profile_(profile) {}
+
+  void ExpectLocations(size_t count);
+  void AddString(absl::string_view text);
+  void AddMapping(absl::string_view message);
+  void AddFunction(absl::string_view message);
+  void AddLocation(absl::string_view message);
+
+  StringId StringAt(uint64_t index) const;
+  // The stack of a sample's locations, which come leaf first.
+  StackId StackOf(const std::vector<uint64_t>& location_ids);
+
+ private:
+  struct Mapping {
+    ModuleId module;
+    uint64_t bias;  // An address less its file offset.
+  };
+  struct Location {
+    Frame frame;
+    bool in_kernel = false;
+    std::array<std::optional<FrameId>, 2> ids;  // As a leaf, as a caller.
+  };
+
+  FrameId FrameOf(Location& location, bool is_caller);
+
+  Profile& profile_;
+  std::vector<StringId> strings_;
+  RowsById<Mapping> mappings_{"mapping"};
+  RowsById<FunctionId> functions_{"function"};
+  RowsById<Location> locations_{"location"};
+  std::vector<FrameId> path_;
+};
+
+}  // namespace cairn::pprof
+
+#endif  // CAIRN_USERSPACE_FORMATS_PPROF_CODE_IMPORTER_H_

@@ -1,0 +1,209 @@
+#include "userspace/formats/pprof/writer.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/formats/gzip.h"
+#include "userspace/formats/pprof/code_exporter.h"
+#include "userspace/formats/pprof/schema.h"
+#include "userspace/profile/display_names.h"
+#include "userspace/profile/merge_info.h"
+
+namespace cairn {
+namespace pprof {
+namespace {
+
+using protozero::pbf_writer;
+
+struct OutputColumn {
+  absl::string_view type;
+  absl::string_view unit;
+  Metric metric;
+  bool is_weight = false;
+};
+
+// The last column of a metric is the one that it shows.
+std::vector<OutputColumn> ColumnsFor(const ProfileInfo& info,
+                                     absl::Span<const Sample> samples,
+                                     std::optional<Metric> asked) {
+  const auto has = [&](Metric metric) {
+    return metric == asked || std::ranges::any_of(samples, [&](auto& sample) {
+             return MetricCounts(metric, sample.kind);
+           });
+  };
+  const bool is_clock = info.event_unit == "nanoseconds";
+  const bool has_cpu = has(Metric::kCpu);
+  const bool has_waits = has(Metric::kOffCpu);
+  const bool has_calls = has(Metric::kCalls);
+  std::vector<OutputColumn> columns;
+  if (has_cpu || (!has_waits && !has_calls)) {
+    columns.push_back({kSamplesType, "count", Metric::kCpu});
+    if (info.event != kUnknownEvent) {
+      columns.push_back({is_clock ? kCpuType : info.event, info.event_unit,
+                         Metric::kCpu, true});
+    }
+  }
+  if (has_waits) {
+    columns.push_back({kWaitsType, "count", Metric::kOffCpu});
+    columns.push_back({kOffCpuType, "nanoseconds", Metric::kOffCpu, true});
+  }
+  if (asked == Metric::kWall || (has_cpu && has_waits && is_clock)) {
+    columns.push_back({kWallType, "nanoseconds", Metric::kWall, true});
+  }
+  if (has_calls) columns.push_back({kCallsType, "count", Metric::kCalls});
+  return columns;
+}
+
+class Encoder {
+ public:
+  Encoder(const Profile& profile, std::vector<OutputColumn> columns)
+      : profile_(profile), columns_(std::move(columns)), code_(profile) {}
+
+  void AddHeader(std::optional<Metric> asked) {
+    const Metric first = columns_[0].metric;
+    const OutputColumn* period = nullptr;
+    const OutputColumn* shown = nullptr;
+    for (const OutputColumn& column : columns_) {
+      AddValueType(ProfileField::kSampleType, column);
+      if (column.metric == first) period = &column;
+      if (column.metric == asked.value_or(first)) shown = &column;
+    }
+    const ProfileInfo& info = profile_.info;
+    AddValueType(ProfileField::kPeriodType, *period);
+    out_.add_uint64(
+        ProfileField::kPeriod,
+        first == Metric::kCpu && period->is_weight ? info.period : 1);
+    out_.add_uint64(ProfileField::kDefaultSampleType,
+                    code_.IndexOf(shown->type));
+    out_.add_int64(ProfileField::kTimeNanos, info.start_unix_ns);
+    out_.add_int64(ProfileField::kDurationNanos, info.duration_ns);
+    for (const auto& [cause, count] : info.lost) {
+      if (count == 0) continue;
+      out_.add_uint64(
+          ProfileField::kComment,
+          code_.IndexOf(absl::StrCat(count, " samples lost: ", cause)));
+    }
+  }
+
+  void AddSample(const Sample& sample) {
+    pbf_writer message(out_, ProfileField::kSample);
+    numbers_.clear();
+    for (const FrameId frame : profile_.FramesOf(sample.stack)) {
+      numbers_.push_back(code_.LocationOf(frame));
+    }
+    const absl::string_view marker = StopMarker(sample.stop_reason);
+    if (!marker.empty()) numbers_.push_back(code_.LocationOf(marker));
+    message.add_packed_uint64(SampleField::kLocationId, numbers_.begin(),
+                              numbers_.end());
+
+    // An imported sample may have no weight of its own.
+    const uint64_t weight =
+        sample.weight == 0 && sample.kind == SampleKind::kCpu
+            ? sample.count * profile_.info.period
+            : sample.weight;
+    numbers_.clear();
+    for (const OutputColumn& column : columns_) {
+      const uint64_t value = column.is_weight ? weight : sample.count;
+      numbers_.push_back(MetricCounts(column.metric, sample.kind) ? value : 0);
+    }
+    message.add_packed_uint64(SampleField::kValue, numbers_.begin(),
+                              numbers_.end());
+
+    for (const std::string& label : LabelsOf(sample.thread)) {
+      message.add_message(SampleField::kLabel, label);
+    }
+    if (MetricCounts(Metric::kOffCpu, sample.kind)) {
+      const bool is_blocked = sample.kind == SampleKind::kBlocked;
+      message.add_message(
+          SampleField::kLabel,
+          Label(kStateLabel, LabelField::kText,
+                code_.IndexOf(is_blocked ? kBlockedState : kRunnableState)));
+    }
+  }
+
+  std::string Finish() && {
+    code_.Write(out_);
+    return std::move(bytes_);
+  }
+
+ private:
+  void AddValueType(uint32_t field, const OutputColumn& column) {
+    pbf_writer message(out_, field);
+    message.add_uint64(ValueTypeField::kType, code_.IndexOf(column.type));
+    message.add_uint64(ValueTypeField::kUnit, code_.IndexOf(column.unit));
+  }
+
+  std::string Label(absl::string_view key, uint32_t field, uint64_t value) {
+    std::string bytes;
+    pbf_writer label(bytes);
+    label.add_uint64(LabelField::kKey, code_.IndexOf(key));
+    label.add_uint64(field, value);
+    return bytes;
+  }
+
+  const std::vector<std::string>& LabelsOf(ThreadId id) {
+    const auto [known, is_new] = labels_.try_emplace(id);
+    if (!is_new) return known->second;
+    const Thread& thread = profile_.threads[id];
+    std::map<absl::string_view, std::string> texts(profile_.info.labels.begin(),
+                                                   profile_.info.labels.end());
+    for (const auto& [key, value] : thread.labels) {
+      texts.emplace(profile_.text(key), profile_.text(value));
+    }
+    if (!IsAnonymous(thread)) {
+      texts[kProcessLabel] = NameOfTask(profile_, thread.process_name);
+    }
+    if (thread.thread_name != StringId()) {
+      texts[kThreadLabel] = NameOfTask(profile_, thread.thread_name);
+    }
+    for (const auto& [key, number] :
+         {std::pair(kPidLabel, thread.pid), std::pair(kTidLabel, thread.tid)}) {
+      if (number == 0) continue;
+      texts.erase(key);
+      known->second.push_back(Label(key, LabelField::kNumber, number));
+    }
+    for (const auto& [key, text] : texts) {
+      if (text.empty()) continue;
+      known->second.push_back(
+          Label(key, LabelField::kText, code_.IndexOf(text)));
+    }
+    return known->second;
+  }
+
+  const Profile& profile_;
+  std::vector<OutputColumn> columns_;
+  CodeExporter code_;
+  std::string bytes_;
+  pbf_writer out_{bytes_};
+  absl::flat_hash_map<ThreadId, std::vector<std::string>> labels_;
+  std::vector<uint64_t> numbers_;
+};
+
+}  // namespace
+}  // namespace pprof
+
+std::string EncodePprof(const Profile& profile,
+                        absl::Span<const Sample> samples,
+                        std::optional<Metric> metric) {
+  Profile summed;
+  for (const Sample& sample : samples) summed.AddSample(sample.WithoutTime());
+  pprof::Encoder encoder(profile,
+                         pprof::ColumnsFor(profile.info, samples, metric));
+  encoder.AddHeader(metric);
+  for (const Sample& sample : summed.samples) encoder.AddSample(sample);
+  return std::move(encoder).Finish();
+}
+
+absl::Status WritePprof(const Profile& profile, const View& view,
+                        ByteSink& sink) {
+  ASSIGN_OR_RETURN(const std::string bytes,
+                   Gzip(EncodePprof(profile, view.metric)));
+  return sink.Write(bytes);
+}
+
+}  // namespace cairn

@@ -1,0 +1,1 @@
+cairn_library(modules cairn_elf)

@@ -1,0 +1,47 @@
+#ifndef CAIRN_USERSPACE_MODULES_MAPPED_FILE_OPENER_H_
+#define CAIRN_USERSPACE_MODULES_MAPPED_FILE_OPENER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "userspace/base/unique_fd.h"
+#include "userspace/modules/binary.h"
+#include "userspace/modules/directory_cache.h"
+
+namespace cairn {
+
+// The link in /proc that leads to a mapping's very file, while it lasts.
+std::string MapFilesLink(const MappedFile& file, uint32_t tid);
+
+// Whether `status` can be that of `file`, which has no build ID. An inode's
+// number is reused at once, so the file must also be older than its mapping.
+bool IsMappedInode(const MappedFile& file, const struct stat& status);
+
+// Finds a file that a process mapped, though the file may be deleted, in
+// another mount namespace, or the process gone.
+class MappedFileOpener {
+ public:
+  explicit MappedFileOpener(size_t root_budget);
+
+  // Offers each file that may be the one until `accept` returns true. `tid` is
+  // a thread of the process. The caller checks a build ID.
+  void Find(const MappedFile& file, uint32_t tid,
+            absl::FunctionRef<bool(const ModuleOrigin&)> accept);
+
+  // Null if the thread is gone.
+  SharedFd RootOf(uint32_t tid);
+
+  // Fills in origin.debug_folders.
+  void HoldDebugFolders(const MappedFile& file, ModuleOrigin& origin);
+
+ private:
+  DirectoryCache roots_;
+  DirectoryCache debug_folders_;
+  SharedFd own_root_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_MODULES_MAPPED_FILE_OPENER_H_

@@ -1,0 +1,1 @@
+cairn_library(process cairn_events cairn_modules)

@@ -1,0 +1,63 @@
+#include "userspace/process/proc_maps.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "userspace/base/file.h"
+#include "userspace/base/proc_status.h"
+
+namespace cairn {
+namespace {
+
+ProcSnapshot SnapshotThrough(uint32_t pid, uint32_t tid) {
+  return {tid, ParseProcMaps(
+                   ReadFile(absl::StrCat("/proc/", pid, "/task/", tid, "/maps"))
+                       .value_or(""))};
+}
+
+}  // namespace
+
+std::vector<MappingReport> ParseProcMaps(absl::string_view text) {
+  std::vector<MappingReport> mappings;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    // start-end rwxp offset device inode path
+    const size_t permissions = line.find(' ') + 1;
+    if (permissions + 2 >= line.size() || line[permissions + 2] != 'x')
+      continue;
+    const std::vector<absl::string_view> fields =
+        absl::StrSplit(line, absl::MaxSplits(' ', 5));
+    const size_t dash = fields[0].find('-');
+    uint64_t start = 0;
+    uint64_t end = 0;
+    uint64_t offset = 0;
+    uint64_t inode = 0;
+    if (fields.size() < 5 ||
+        !absl::SimpleHexAtoi(fields[0].substr(0, dash), &start) ||
+        !absl::SimpleHexAtoi(fields[0].substr(dash + 1), &end) ||
+        !absl::SimpleHexAtoi(fields[2], &offset) ||
+        !absl::SimpleAtoi(fields[4], &inode)) {
+      continue;
+    }
+    const absl::string_view path =
+        fields.size() > 5 ? absl::StripLeadingAsciiWhitespace(fields[5]) : "";
+    mappings.push_back({RuntimeAddress(start), RuntimeAddress(end),
+                        FileOffset(offset),
+                        absl::StrReplaceAll(path, {{"\\012", "\n"}}), inode});
+  }
+  return mappings;
+}
+
+ProcSnapshot TakeProcSnapshot(uint32_t pid) {
+  ProcSnapshot snapshot = SnapshotThrough(pid, pid);
+  if (!snapshot.mappings.empty()) return snapshot;
+  for (const uint32_t tid :
+       NumberedEntries(absl::StrCat("/proc/", pid, "/task"))) {
+    if (tid != pid) snapshot = SnapshotThrough(pid, tid);
+    if (!snapshot.mappings.empty()) break;
+  }
+  return snapshot;
+}
+
+}  // namespace cairn

@@ -1,0 +1,31 @@
+#ifndef CAIRN_USERSPACE_PROCESS_PROCESS_H_
+#define CAIRN_USERSPACE_PROCESS_PROCESS_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "userspace/modules/binary.h"
+#include "userspace/process/address_space.h"
+
+namespace cairn {
+
+// One program running under one PID.
+struct Process {
+  uint32_t pid = 0;
+  // Otherwise nothing is known of its memory, or of its children's.
+  bool is_known = false;
+  // Whether /proc has been asked since that was so.
+  bool was_snapshotted = false;
+  // As its samples give it; see cairn_sample_head.
+  std::optional<uint64_t> address_space_token;
+  // No two states of any address spaces share a number.
+  uint64_t version = 0;
+  int64_t next_rescan_ns = 0;
+  AddressSpace memory;
+  std::shared_ptr<Binary> jit;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROCESS_PROCESS_H_

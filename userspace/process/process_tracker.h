@@ -1,0 +1,87 @@
+#ifndef CAIRN_USERSPACE_PROCESS_PROCESS_TRACKER_H_
+#define CAIRN_USERSPACE_PROCESS_PROCESS_TRACKER_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/types/span.h"
+#include "cairn/record.h"
+#include "userspace/events/task_event.h"
+#include "userspace/modules/binary_store.h"
+#include "userspace/process/process.h"
+
+namespace cairn {
+
+// Replays task events in step with the samples, so that each sample meets the
+// mappings of its own moment. Not thread-safe.
+class ProcessTracker {
+ public:
+  struct Hooks {
+    // Appends every event from before the call.
+    std::function<void(std::vector<TaskEvent>&)> drain;
+    // Whose files are worth opening before they are sampled.
+    std::function<bool(uint32_t pid)> is_target;
+    // Some of its addresses may have come to mean other code.
+    std::function<void(const Process&)> on_replace;
+    std::function<void(uint32_t pid)> on_gone;
+  };
+
+  ProcessTracker(BinaryStore& binaries, Hooks hooks);
+
+  // Learns from /proc how these processes stand at the present point of the
+  // replay. Events must be flowing already.
+  void Snapshot(absl::Span<const uint32_t> pids);
+
+  // No sample from before `time_ns` may be outstanding.
+  void AdvanceTo(int64_t time_ns);
+
+  // The process of a sample that has a user stack, as it was then; null if
+  // events of that time were lost. It holds until the next advance.
+  Process* At(const cairn_sample_head& sample);
+
+  // For a process seen running at `address`. The kernel does not report code
+  // that
+  // mremap moved, so this looks in /proc if need be, at most once a second.
+  void ExpectCodeAt(Process& process, RuntimeAddress address);
+
+  // What `mapping` holds; `tid` is one of the process's threads.
+  const std::shared_ptr<Binary>& BinaryOf(Process& process, uint32_t tid,
+                                          const Mapping& mapping);
+
+  // Forgets processes whose last thread has ended.
+  void Reap();
+
+  uint64_t losses() const { return losses_; }
+
+ private:
+  void Refill();
+  void Apply(const TaskEvent& event);
+  void ApplyFork(const TaskEvent& event);
+  void ApplyLoss(const TaskEvent& event);
+  Process& Restart(uint32_t pid, bool is_known);
+  bool AddMapping(Process& process, uint32_t tid, const MappingReport& report,
+                  int64_t time_ns);
+  const std::shared_ptr<Binary>& JitOf(Process& process, uint32_t tid);
+
+  BinaryStore& binaries_;
+  Hooks hooks_;
+  absl::node_hash_map<uint32_t, Process> processes_;
+  std::multimap<int64_t, TaskEvent> pending_;  // By time.
+  int64_t drained_until_ns_ = 0;
+  int64_t replayed_until_ns_ = 0;
+  int64_t lost_until_ns_ = 0;
+  // Processes that may have ended, with when they were first seen gone, or 0.
+  absl::flat_hash_map<uint32_t, int64_t> ending_;
+  uint64_t last_version_ = 0;
+
+  uint64_t losses_ = 0;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROCESS_PROCESS_TRACKER_H_

@@ -1,0 +1,82 @@
+#ifndef CAIRN_USERSPACE_PROFILE_METRIC_H_
+#define CAIRN_USERSPACE_PROFILE_METRIC_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "userspace/profile/profile.h"
+
+namespace cairn {
+
+// What a view measures.
+enum class Metric { kCpu, kOffCpu, kWall, kCalls };
+
+inline constexpr Metric kMetrics[] = {Metric::kCpu, Metric::kOffCpu,
+                                      Metric::kWall, Metric::kCalls};
+
+// As --metric spells it.
+absl::string_view MetricName(Metric metric);
+std::optional<Metric> MetricNamed(absl::string_view name);
+
+// Whether samples of `kind` add to `metric`.
+bool MetricCounts(Metric metric, SampleKind kind);
+bool HasSamplesOf(const Profile& profile, Metric metric);
+// Whether the profile has all that `metric` is made of.
+bool OffersMetric(const Profile& profile, Metric metric);
+// CPU, unless the profile has samples of other kinds alone.
+Metric DefaultMetric(const Profile& profile);
+
+// Turns one profile's samples into the numbers that views show: samples for
+// cpu, microseconds for off-cpu and wall, calls for calls. Views add up exact
+// amounts and divide last.
+class Measure {
+ public:
+  // Without a metric, the profile's default.
+  Measure(const Profile& profile, std::optional<Metric> metric);
+
+  Metric metric() const { return metric_; }
+  bool is_time() const {
+    return metric_ == Metric::kOffCpu || metric_ == Metric::kWall;
+  }
+  // Whether CPU samples differ in weight, as after a merge of several rates.
+  bool mixes_rates() const { return by_weight_ && !is_time(); }
+  // "samples", "microseconds" or "calls".
+  absl::string_view unit() const;
+
+  // 0 for a sample of another metric.
+  uint64_t AmountOf(const Sample& sample) const {
+    if (!MetricCounts(metric_, sample.kind)) return 0;
+    if (!by_weight_) return sample.count;
+    return sample.weight != 0 || is_time() ? sample.weight
+                                           : sample.count * amount_per_unit_;
+  }
+  uint64_t amount_per_unit() const { return amount_per_unit_; }
+  uint64_t ToUnits(uint64_t amount) const {
+    return amount / amount_per_unit_ +
+           (amount % amount_per_unit_ > (amount_per_unit_ - 1) / 2);
+  }
+  // Each one's remainder goes to the next, so that the sum is right too.
+  std::vector<uint64_t> ToUnits(std::vector<uint64_t> amounts) const;
+
+  // "1,234" or "1.23 s".
+  std::string Format(uint64_t amount) const;
+  // "1,234 samples" or "1.23 s".
+  std::string FormatWithUnit(uint64_t amount) const;
+
+ private:
+  Metric metric_;
+  bool by_weight_ = false;
+  uint64_t amount_per_unit_ = 1;
+};
+
+// "1.23 s", "45.6 ms" or "789 us".
+std::string FormatDuration(uint64_t nanoseconds);
+// `part` of `whole` in percent, or 0 of nothing.
+double Percent(uint64_t part, uint64_t whole);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROFILE_METRIC_H_

@@ -1,0 +1,30 @@
+#ifndef CAIRN_USERSPACE_PROFILE_SAMPLE_TOTAL_H_
+#define CAIRN_USERSPACE_PROFILE_SAMPLE_TOTAL_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "userspace/profile/entities.h"
+
+namespace cairn {
+
+// Sums samples from outside. While their total fits, no part of it overflows.
+class SampleTotal {
+ public:
+  absl::Status Add(const Sample& sample) {
+    if (__builtin_add_overflow(count_, sample.count, &count_) ||
+        __builtin_add_overflow(weight_, sample.weight, &weight_)) {
+      return absl::OutOfRangeError(
+          "the samples add up to more than the limit of 2^63 - 1");
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  int64_t count_ = 0;
+  int64_t weight_ = 0;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROFILE_SAMPLE_TOTAL_H_

@@ -1,0 +1,53 @@
+#ifndef CAIRN_USERSPACE_PROFILE_STACK_TABLE_H_
+#define CAIRN_USERSPACE_PROFILE_STACK_TABLE_H_
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "userspace/profile/entities.h"
+#include "userspace/profile/intern_table.h"
+
+namespace cairn {
+
+// Stacks are the largest table by far. The new frames of a sample arrive one
+// after another, so most stacks lie just after their parent and are found
+// there. Only those that branch off an older stack need an index.
+template <>
+class InternTable<StackId, Stack> {
+ public:
+  // The stack's number, and whether it is new. Its parent is in the table.
+  std::pair<StackId, bool> Insert(Stack stack) {
+    const StackId fresh(size());
+    const StackId after_parent = stack.parent + 1;
+    if (after_parent != fresh) {
+      if ((*this)[after_parent].key() == stack.key()) {
+        return {after_parent, false};
+      }
+      const auto [branch, is_new] =
+          branches_.try_emplace(std::pair(stack.parent, stack.frame), fresh);
+      if (!is_new) return {branch->second, false};
+    }
+    stacks_.push_back(stack);
+    return {fresh, true};
+  }
+  StackId Intern(Stack stack) { return Insert(stack).first; }
+
+  // References hold until the next insertion.
+  const Stack& operator[](StackId id) const { return stacks_[id.value()]; }
+
+  uint32_t size() const { return stacks_.size(); }
+  auto begin() const { return stacks_.begin(); }
+  auto end() const { return stacks_.end(); }
+
+ private:
+  // The empty stack comes first. It has no frame, so it gets an id that none
+  // has.
+  std::vector<Stack> stacks_ = {{StackId(), FrameId(UINT32_MAX)}};
+  absl::flat_hash_map<std::pair<StackId, FrameId>, StackId> branches_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROFILE_STACK_TABLE_H_

@@ -1,0 +1,56 @@
+#ifndef CAIRN_USERSPACE_RECORDER_LAUNCHED_COMMAND_H_
+#define CAIRN_USERSPACE_RECORDER_LAUNCHED_COMMAND_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "userspace/base/unique_fd.h"
+
+namespace cairn {
+
+struct User {
+  std::string name;
+  std::string home;
+  uid_t uid = 0;
+  gid_t gid = 0;
+};
+
+// By name or number.
+absl::StatusOr<User> FindUser(const std::string& name);
+
+// A child that waits before its exec, so that it is recorded from its first
+// instruction. One that is never released exits without running anything.
+class LaunchedCommand {
+ public:
+  // Call it before changing signals or limits, which the command inherits.
+  // `output` becomes its standard output.
+  static absl::StatusOr<LaunchedCommand> Prepare(
+      const std::vector<std::string>& words, const std::optional<User>& user,
+      int output);
+
+  pid_t pid() const { return pid_; }
+
+  // Returns once the exec has succeeded or failed.
+  absl::Status Release();
+
+  // As a shell would give it, once the command has ended.
+  std::optional<int> ExitStatus();
+
+ private:
+  LaunchedCommand(std::string name, pid_t pid, UniqueFd channel)
+      : name_(std::move(name)), pid_(pid), channel_(std::move(channel)) {}
+
+  std::string name_;
+  pid_t pid_;
+  UniqueFd channel_;
+  std::optional<int> exit_status_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_RECORDER_LAUNCHED_COMMAND_H_

@@ -1,0 +1,160 @@
+#include "userspace/recorder/session.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "userspace/base/proc_status.h"
+#include "userspace/base/status_macros.h"
+
+namespace cairn {
+namespace {
+
+// Time for a runtime to write its JIT map on the way out.
+constexpr int64_t kCommandGraceNs = 3 * kNanosPerSecond;
+// The reader must get a CPU promptly on a busy machine, or rules are taught
+// late.
+constexpr int kReaderNiceness = -10;
+
+bool IsReadable(const UniqueFd& fd) {
+  pollfd interest{fd.get(), POLLIN, 0};
+  return poll(&interest, 1, 0) > 0;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(SessionOptions options) {
+  std::unique_ptr<Session> session(new Session(std::move(options)));
+  RETURN_IF_ERROR(session->OpenTargets());
+  RETURN_IF_ERROR(session->CatchSignals());
+  ASSIGN_OR_RETURN(session->pipeline_,
+                   Pipeline::Open(session->options_.pipeline));
+  Capture& capture = session->pipeline_->capture();
+  capture.WakeOn(session->signals_.get());
+  for (const UniqueFd& target : session->living_targets_) {
+    capture.WakeOn(target.get());
+  }
+  // Loading BPF parsed the kernel's BTF, megabytes that are free again.
+  malloc_trim(0);
+  return session;
+}
+
+Session::~Session() { EndCommand(); }
+
+absl::Status Session::OpenTargets() {
+  Target& target = options_.pipeline.capture.target;
+  target = {.cgroup = options_.cgroup};
+  for (const uint32_t given : options_.pids) {
+    // A thread's ID stands for its process.
+    const std::vector<uint32_t> process = ProcStatus(given).Numbers("Tgid");
+    const uint32_t pid = process.empty() ? given : process[0];
+    UniqueFd pidfd(syscall(SYS_pidfd_open, pid, 0));
+    if (!pidfd.valid())
+      return ErrnoError(absl::StrCat("cannot follow PID ", pid));
+    target.pids.push_back(pid);
+    living_targets_.push_back(std::move(pidfd));
+  }
+  if (options_.user) target.uid = options_.user->uid;
+  if (options_.command.empty()) return absl::OkStatus();
+
+  ASSIGN_OR_RETURN(command_,
+                   LaunchedCommand::Prepare(options_.command, options_.user,
+                                            options_.command_output));
+  target.launched_pid = command_->pid();
+  if (!options_.whole_system && target.pids.empty() && target.cgroup.empty()) {
+    target.pids = {target.launched_pid};
+    target.uid.reset();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Session::CatchSignals() {
+  sigset_t caught;
+  sigemptyset(&caught);
+  for (const int number : {SIGINT, SIGTERM, SIGCHLD})
+    sigaddset(&caught, number);
+  // Under nohup, a hang-up stays ignored.
+  struct sigaction hang_up{};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaddset(&caught, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &caught, nullptr);
+  // A reader that has gone becomes a failed write, and not the profile's end.
+  signal(SIGPIPE, SIG_IGN);
+  signals_.Reset(signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK));
+  return signals_.valid() ? absl::OkStatus() : ErrnoError("signalfd");
+}
+
+absl::Status Session::Start() {
+  if (getpriority(PRIO_PROCESS, 0) == 0) {
+    setpriority(PRIO_PROCESS, 0, kReaderNiceness);
+  }
+  RETURN_IF_ERROR(pipeline_->Start());
+  if (options_.duration_ns) {
+    deadline_ns_ = MonotonicNanos() + *options_.duration_ns;
+  }
+  if (command_) RETURN_IF_ERROR(command_->Release());
+  command_runs_ = command_.has_value();
+  return absl::OkStatus();
+}
+
+bool Session::RunUntil(int64_t until_ns) {
+  do {
+    pipeline_->Pump(std::min(until_ns, deadline_ns_) - MonotonicNanos());
+    if (IsOver()) return false;
+  } while (MonotonicNanos() < until_ns);
+  return true;
+}
+
+bool Session::IsOver() {
+  bool child_changed = false;
+  signalfd_siginfo caught{};
+  while (read(signals_.get(), &caught, sizeof(caught)) > 0) {
+    if (caught.ssi_signo != SIGCHLD) {
+      // The terminal signals the whole process group.
+      command_got_our_signal_ = caught.ssi_code == SI_KERNEL;
+      return true;
+    }
+    child_changed = true;
+  }
+  if (child_changed && command_ && command_->ExitStatus()) {
+    exit_status_ = *command_->ExitStatus();
+    return true;
+  }
+  std::erase_if(living_targets_, IsReadable);
+  return (!options_.pids.empty() && living_targets_.empty()) ||
+         MonotonicNanos() >= deadline_ns_;
+}
+
+Recording Session::Finish() {
+  pipeline_->Stop();
+  Recording recording = pipeline_->Cut();
+  pipeline_ = nullptr;
+  if (getpriority(PRIO_PROCESS, 0) == kReaderNiceness) {
+    setpriority(PRIO_PROCESS, 0, 0);
+  }
+  EndCommand();
+  return recording;
+}
+
+void Session::EndCommand() {
+  if (!std::exchange(command_runs_, false) || command_->ExitStatus()) return;
+  if (!command_got_our_signal_) kill(command_->pid(), SIGTERM);
+  const int64_t deadline_ns = MonotonicNanos() + kCommandGraceNs;
+  while (!command_->ExitStatus()) {
+    if (MonotonicNanos() > deadline_ns) {
+      options_.pipeline.capture.warn(absl::StrCat(
+          options_.command[0], " is still running, as PID ", command_->pid()));
+      return;
+    }
+    usleep(2000);
+  }
+}
+
+}  // namespace cairn

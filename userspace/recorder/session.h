@@ -1,0 +1,75 @@
+#ifndef CAIRN_USERSPACE_RECORDER_SESSION_H_
+#define CAIRN_USERSPACE_RECORDER_SESSION_H_
+
+#include <unistd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "userspace/base/unique_fd.h"
+#include "userspace/recorder/launched_command.h"
+#include "userspace/recorder/pipeline.h"
+
+namespace cairn {
+
+struct SessionOptions {
+  // With a command, the command is the target unless one of these is set.
+  bool whole_system = false;
+  std::vector<uint32_t> pids;
+  std::string cgroup;
+  // The command runs as this user. Any other target is narrowed to their tasks.
+  std::optional<User> user;
+  std::vector<std::string> command;
+  // Where its standard output goes, which may be to keep it out of our data.
+  int command_output = STDOUT_FILENO;
+  std::optional<int64_t> duration_ns;
+  PipelineOptions pipeline;  // Its target follows from the above.
+};
+
+// A pipeline's run: whom it follows, and when it ends. From Open on, SIGINT,
+// SIGTERM and SIGHUP are blocked in this thread and those it starts, and end
+// the run.
+class Session {
+ public:
+  static absl::StatusOr<std::unique_ptr<Session>> Open(SessionOptions options);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  Pipeline& pipeline() { return *pipeline_; }
+
+  // Starts sampling, and then the command.
+  absl::Status Start();
+  // Works until `until_ns` on the monotonic clock. False once the run is over.
+  bool RunUntil(int64_t until_ns);
+  // Stops sampling, ends a command that still runs, and frees the pipeline.
+  Recording Finish();
+
+  // The command's, if its end was what ended the run; otherwise 0.
+  int exit_status() const { return exit_status_; }
+
+ private:
+  explicit Session(SessionOptions options) : options_(std::move(options)) {}
+  absl::Status OpenTargets();
+  absl::Status CatchSignals();
+  bool IsOver();
+  void EndCommand();
+
+  SessionOptions options_;
+  std::optional<LaunchedCommand> command_;
+  std::vector<UniqueFd> living_targets_;  // A pidfd for each of options_.pids.
+  UniqueFd signals_;
+  std::unique_ptr<Pipeline> pipeline_;
+  int64_t deadline_ns_ = INT64_MAX;
+  bool command_runs_ = false;
+  bool command_got_our_signal_ = false;
+  int exit_status_ = 0;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_RECORDER_SESSION_H_

@@ -1,0 +1,2 @@
+find_library(CAIRN_LIBIBERTY iberty REQUIRED)
+cairn_library(symbolize cairn_capture cairn_modules ${CAIRN_LIBIBERTY} ${CMAKE_DL_LIBS})

@@ -1,0 +1,217 @@
+#include "userspace/symbolize/binary_namer.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "userspace/elf/debug_links.h"
+#include "userspace/modules/kernel_files.h"
+#include "userspace/symbolize/demangle.h"
+
+namespace cairn {
+
+BinaryNamer::BinaryNamer(const Module& module, ModuleFiles files,
+                         DebugFinder& finder, WarningSink warn)
+    : module_path_(module.path),
+      is_vdso_(module.kind == ModuleKind::kVdso),
+      files_(std::move(files)),
+      warn_(std::move(warn)) {
+  ReadTables();
+  FindSegments(module);
+  OpenGoTable();
+  OpenDwarf(finder);
+}
+
+std::string BinaryNamer::Describe(const char* part,
+                                  const FoundFile& file) const {
+  return file.path == module_path_ ? part
+                                   : absl::StrCat(part, " in ", file.path);
+}
+
+void BinaryNamer::AddTable(const ElfFile& file, SymbolTable::Kind kind,
+                           std::string source) {
+  absl::StatusOr<SymbolTable> table = SymbolTable::Read(file, kind);
+  if (!table.ok()) {
+    warn_(absl::StrCat(source, ": ", table.status().message()));
+  } else if (!table->empty()) {
+    tables_.push_back({*std::move(table), std::move(source)});
+  }
+}
+
+void BinaryNamer::ReadTables() {
+  for (const FoundFile* file : {&files_.debug, &files_.binary}) {
+    if (*file && tables_.empty()) {
+      AddTable(*file->elf, SymbolTable::Kind::kFull, Describe("symtab", *file));
+    }
+  }
+  if (!files_.binary) return;
+  const bool has_full_table = !tables_.empty();
+  AddTable(*files_.binary.elf, SymbolTable::Kind::kDynamic,
+           Describe("dynsym", files_.binary));
+  if (has_full_table) return;
+  const auto mini = OpenMiniDebugInfo(*files_.binary.elf);
+  if (!mini.ok()) {
+    warn_(std::string(mini.status().message()));
+  } else if (*mini != nullptr) {
+    holds_mini_debug_info_ = true;
+    AddTable(**mini, SymbolTable::Kind::kFull,
+             Describe("MiniDebugInfo", files_.binary));
+  }
+}
+
+void BinaryNamer::FindSegments(const Module& module) {
+  if (module.kind == ModuleKind::kKernelModule) {
+    segments_ = {{.size = UINT32_MAX}};
+  } else if (module.kind == ModuleKind::kKernel) {
+    if (tables_.empty()) return;
+    for (const Symbol& text : tables_[0].symbols.Named(kKernelTextSymbol)) {
+      segments_ = {{.size = UINT32_MAX, .address = text.start}};
+    }
+  } else if (module.segments.empty() && files_.binary) {
+    segments_ = files_.binary.elf->segments();
+  } else {
+    segments_ = module.segments;
+  }
+}
+
+void BinaryNamer::OpenGoTable() {
+  if (!files_.binary) return;
+  absl::StatusOr<std::unique_ptr<GoTable>> go =
+      GoTable::Open(*files_.binary.elf);
+  if (go.ok()) {
+    go_ = *std::move(go);
+  } else if (tables_.empty() || !files_.debug) {
+    warn_(std::string(go.status().message()));
+  }
+}
+
+void BinaryNamer::OpenDwarf(DebugFinder& finder) {
+  // A kernel module's DWARF means nothing until it is relocated.
+  if (!files_.debug || !HasDwarf(*files_.debug.elf) ||
+      files_.debug.elf->is_relocatable()) {
+    return;
+  }
+  const std::optional<AlternateLink> link =
+      ReadAlternateLink(*files_.debug.elf);
+  if (link && !files_.alternate) {
+    warn_("inlined functions may be missing without the dwz file " +
+          link->path);
+  }
+  dwarf_ = std::make_unique<dwarf::Reader>(
+      *files_.debug.elf, files_.alternate.elf.get(),
+      [this, &finder](const std::string& name, const std::string& dir,
+                      absl::FunctionRef<bool(const ElfFile&)> accept) {
+        finder.FindSplitDwarf(files_, name, dir, [&](const FoundFile& file) {
+          return accept(*file.elf);
+        });
+      });
+}
+
+std::optional<Symbol> BinaryNamer::SymbolAt(ElfAddress address) {
+  for (Table& table : tables_) {
+    if (std::optional<Symbol> symbol = table.symbols.Covering(address)) {
+      sources_.insert(table.source);
+      return symbol;
+    }
+  }
+  return std::nullopt;
+}
+
+CodeNames BinaryNamer::NameStub(ElfAddress address) {
+  if (!files_.binary) return {};
+  const ElfFile& file = *files_.binary.elf;
+  if (!is_vdso_ && !IsInPlt(file, address)) return {};
+  if (!stubs_) {
+    stubs_ = is_vdso_ ? ReadVdsoBodies(file)
+                      : ReadPltStubs(file, [&](ElfAddress resolver) {
+                          const auto symbol = SymbolAt(resolver);
+                          return symbol && symbol->start == resolver
+                                     ? std::string(symbol->name)
+                                     : "";
+                        });
+  }
+  const auto next =
+      std::ranges::upper_bound(*stubs_, address, {}, &Stub::start);
+  if (next == stubs_->begin() || address - next[-1].start >= next[-1].size) {
+    return {};
+  }
+  sources_.insert(Describe("dynsym", files_.binary));
+  return CodeNames::Plain(Demangle(next[-1].name));
+}
+
+CodeNames BinaryNamer::NameFromSymbols(ElfAddress address) {
+  const std::optional<Symbol> symbol = SymbolAt(address);
+  if (!symbol) return NameStub(address);
+  return CodeNames::OfSymbol(symbol->name, address - symbol->start,
+                             symbol->is_local);
+}
+
+void BinaryNamer::Name(absl::Span<const FileOffset> offsets, Visitor visit) {
+  std::vector<std::pair<ElfAddress, size_t>> rest;
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    const std::optional<ElfAddress> address =
+        ToElfAddress(segments_, offsets[i]);
+    if (!address) continue;
+    InlineChain chain = go_ ? go_->ChainAt(*address) : InlineChain();
+    if (chain.empty() && dwarf_ &&
+        !(files_.binary && IsInPlt(*files_.binary.elf, *address))) {
+      rest.emplace_back(*address, i);
+      continue;
+    }
+    CodeNames names = NameFromSymbols(*address);
+    if (!chain.empty()) {
+      names.lines = std::move(chain);
+      sources_.insert(Describe("Go pclntab", files_.binary));
+    }
+    visit(i, std::move(names));
+  }
+  if (go_) {
+    if (go_->damaged()) warn_("damaged Go pclntab");
+    go_->Forget();
+  }
+  if (!rest.empty()) NameFromDwarf(std::move(rest), visit);
+}
+
+void BinaryNamer::NameFromDwarf(
+    std::vector<std::pair<ElfAddress, size_t>> wanted, Visitor visit) {
+  std::ranges::sort(wanted);
+  std::vector<ElfAddress> addresses;
+  addresses.reserve(wanted.size());
+  for (const auto& [address, index] : wanted) addresses.push_back(address);
+  std::vector<bool> is_done(wanted.size());
+  const std::string source = Describe("DWARF", files_.debug);
+  const absl::Status status =
+      dwarf_->Describe(addresses, [&](size_t i, InlineChain chain) {
+        CodeNames names = NameFromSymbols(addresses[i]);
+        if (names.AddDwarf(std::move(chain))) sources_.insert(source);
+        visit(wanted[i].second, std::move(names));
+        is_done[i] = true;
+      });
+  if (!status.ok()) warn_(std::string(status.message()));
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (!is_done[i]) visit(wanted[i].second, NameFromSymbols(addresses[i]));
+  }
+}
+
+uint64_t BinaryNamer::resident_bytes() const {
+  // Headers and the state of decompression.
+  constexpr uint64_t kBytesPerFile = 32 << 10;
+  uint64_t bytes = descriptors() * kBytesPerFile;
+  for (const Table& table : tables_) bytes += table.symbols.resident_bytes();
+  if (stubs_) bytes += stubs_->size() * 2 * sizeof(Stub);
+  return bytes + (dwarf_ ? dwarf_->resident_bytes() : 0);
+}
+
+int BinaryNamer::descriptors() const {
+  // Each file, and the root that it is in.
+  std::set<const UniqueFd*> open = {nullptr};
+  for (const FoundFile* file :
+       {&files_.binary, &files_.debug, &files_.alternate}) {
+    if (*file) open.insert({file->elf->fd().get(), file->root.get()});
+  }
+  return static_cast<int>(open.size()) - 1 + (holds_mini_debug_info_ ? 1 : 0) +
+         (dwarf_ && dwarf_->holds_split_file() ? 1 : 0);
+}
+
+}  // namespace cairn

@@ -1,0 +1,78 @@
+#ifndef CAIRN_USERSPACE_SYMBOLIZE_BINARY_NAMER_H_
+#define CAIRN_USERSPACE_SYMBOLIZE_BINARY_NAMER_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "userspace/base/errors.h"
+#include "userspace/elf/dwarf/reader.h"
+#include "userspace/elf/go_table.h"
+#include "userspace/elf/stubs.h"
+#include "userspace/elf/symbol_table.h"
+#include "userspace/symbolize/code_names.h"
+#include "userspace/symbolize/debug_finder.h"
+
+namespace cairn {
+
+// Names one module's code from its files, reading no more of them than the
+// addresses call for.
+class BinaryNamer {
+ public:
+  using Visitor = absl::FunctionRef<void(size_t index, CodeNames)>;
+
+  // `finder` outlives this. `warn` hears of damaged and missing files.
+  BinaryNamer(const Module& module, ModuleFiles files, DebugFinder& finder,
+              WarningSink warn);
+  BinaryNamer(const BinaryNamer&) = delete;
+  BinaryNamer& operator=(const BinaryNamer&) = delete;
+
+  // Visits, in any order, each offset that lies in a segment. Many in one call
+  // cost far less than one in each of many.
+  void Name(absl::Span<const FileOffset> offsets, Visitor visit);
+
+  // What the names so far came from.
+  const NameSources& sources() const { return sources_; }
+  uint64_t resident_bytes() const;
+  int descriptors() const;
+
+ private:
+  struct Table {
+    SymbolTable symbols;
+    std::string source;
+  };
+
+  std::string Describe(const char* part, const FoundFile& file) const;
+  void AddTable(const ElfFile& file, SymbolTable::Kind kind,
+                std::string source);
+  void ReadTables();
+  void FindSegments(const Module& module);
+  void OpenGoTable();
+  void OpenDwarf(DebugFinder& finder);
+  std::optional<Symbol> SymbolAt(ElfAddress address);
+  CodeNames NameStub(ElfAddress address);
+  CodeNames NameFromSymbols(ElfAddress address);
+  void NameFromDwarf(std::vector<std::pair<ElfAddress, size_t>> wanted,
+                     Visitor visit);
+
+  std::string module_path_;
+  bool is_vdso_;
+  ModuleFiles files_;
+  WarningSink warn_;
+  std::vector<Segment> segments_;
+  std::vector<Table> tables_;  // The best first.
+  bool holds_mini_debug_info_ = false;
+  std::optional<std::vector<Stub>> stubs_;
+  std::unique_ptr<GoTable> go_;
+  std::unique_ptr<dwarf::Reader> dwarf_;
+  NameSources sources_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_SYMBOLIZE_BINARY_NAMER_H_

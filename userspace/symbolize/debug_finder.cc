@@ -1,0 +1,259 @@
+#include "userspace/symbolize/debug_finder.h"
+
+#include <sys/utsname.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "userspace/base/file.h"
+#include "userspace/elf/debug_links.h"
+#include "userspace/modules/vdso.h"
+
+namespace cairn {
+namespace {
+
+using Path = std::filesystem::path;
+
+FoundFile OpenElf(SharedFd fd, const std::string& path, const SharedFd& root) {
+  if (fd == nullptr) return {};
+  auto elf = ElfFile::Open(std::move(fd));
+  if (!elf.ok()) return {};
+  return {*std::move(elf), path, root};
+}
+
+SharedFd OpenInside(const SharedFd& root, const std::string& path) {
+  absl::StatusOr<UniqueFd> fd =
+      root ? OpenRegularFileIn(root->get(), path) : OpenRegularFile(path);
+  return fd.ok() ? Share(*std::move(fd)) : nullptr;
+}
+
+FoundFile OpenElfAt(const std::string& path, const SharedFd& root = nullptr) {
+  return OpenElf(OpenInside(root, path), path, root);
+}
+
+// As the module's process saw `path`; in our own root if none is known.
+FoundFile OpenElfFor(const ModuleOrigin& origin, const std::string& path) {
+  SharedFd fd = OpenInside(origin.root, path);
+  for (const auto& [prefix, folder] : origin.debug_folders) {
+    if (fd == nullptr && path.starts_with(prefix + "/")) {
+      fd = OpenInside(folder, path.substr(prefix.size()));
+    }
+  }
+  return OpenElf(std::move(fd), path, origin.root);
+}
+
+bool IsBuild(const FoundFile& file, const BuildId& id) {
+  if (!file) return false;
+  return id.kind == BuildIdKind::kContentHash
+             ? HasCode(*file.elf) && file.elf->Identify() == id
+             : !id.empty() && file.elf->NotedBuildId() == id;
+}
+
+std::vector<std::string> UsualVmlinuxPaths() {
+  utsname system{};
+  uname(&system);
+  const std::string release = system.release;
+  return {"/usr/lib/debug/boot/vmlinux-" + release,
+          "/usr/lib/debug/lib/modules/" + release + "/vmlinux",
+          "/boot/vmlinux-" + release,
+          "/lib/modules/" + release + "/build/vmlinux"};
+}
+
+}  // namespace
+
+DebugFinder::DebugFinder(std::vector<std::string> debug_dirs, WarningSink warn,
+                         WarningSink progress)
+    : debug_dirs_(std::move(debug_dirs)),
+      debuginfod_(std::move(warn), std::move(progress)) {}
+
+const FolderIndex& DebugFinder::index() {
+  if (!index_) index_.emplace(debug_dirs_);
+  return *index_;
+}
+
+ModuleFiles DebugFinder::Find(const Module& module,
+                              const ModuleOrigin& origin) {
+  ModuleFiles files;
+  FindBinary(module, origin, files);
+  if (files.binary && HasDwarf(*files.binary.elf)) {
+    files.debug = files.binary;
+  } else {
+    FindDebugFile(module, origin, files);
+  }
+  if (files.debug) {
+    files.alternate = FindAlternate(files.debug, origin);
+    files.rejection.clear();
+  }
+  return files;
+}
+
+void DebugFinder::FindBinary(const Module& module, const ModuleOrigin& origin,
+                             ModuleFiles& files) {
+  const BuildId& id = module.build_id;
+  const auto take = [&](FoundFile file) {
+    if (!IsBuild(file, id) || !HasCode(*file.elf)) return false;
+    files.binary = std::move(file);
+    files.rejection.clear();
+    return true;
+  };
+  // Even the mapped file may have been overwritten since.
+  const auto take_own = [&](SharedFd fd, const SharedFd& root) {
+    if (fd == nullptr) return false;
+    FoundFile file = OpenElf(std::move(fd), module.path, root);
+    if (!id.empty() && module.kind == ModuleKind::kFile) {
+      files.rejection = file ? "the file there is now another build"
+                             : "the file there is not a valid ELF file";
+    }
+    return take(std::move(file));
+  };
+  if (take_own(origin.file, origin.root)) return;
+  if (module.kind == ModuleKind::kVdso && take_own(CopyOwnVdso(), nullptr)) {
+    return;
+  }
+  if (module.kind == ModuleKind::kFile &&
+      take_own(OpenInside(origin.root, module.path), origin.root)) {
+    return;
+  }
+  if (module.kind == ModuleKind::kKernel) {
+    for (const std::string& path : UsualVmlinuxPaths()) {
+      if (take(OpenElfAt(path))) return;
+    }
+  }
+  if (VisitByBuildId(id, origin, take) || module.in_kernel()) return;
+  VisitDownload(id, Debuginfod::Part::kExecutable, module.path, take);
+}
+
+void DebugFinder::FindDebugFile(const Module& module,
+                                const ModuleOrigin& origin,
+                                ModuleFiles& files) {
+  // A file with symbols alone will do, unless one with DWARF turns up.
+  const auto take = [&](FoundFile file) {
+    const bool has_dwarf = HasDwarf(*file.elf);
+    if (has_dwarf ||
+        (!files.debug && file.elf->FindSection(".symtab") != nullptr)) {
+      files.debug = std::move(file);
+    }
+    return has_dwarf;
+  };
+  if (VisitByBuildId(module.build_id, origin, take) ||
+      VisitByDebugLink(module, origin, files, take)) {
+    return;
+  }
+  VisitDownload(module.build_id, Debuginfod::Part::kDebugInfo, module.path,
+                take);
+}
+
+FoundFile DebugFinder::FindAlternate(const FoundFile& debug,
+                                     const ModuleOrigin& origin) {
+  const std::optional<AlternateLink> link = ReadAlternateLink(*debug.elf);
+  if (!link) return {};
+  const std::string path = Path(debug.path).parent_path() / link->path;
+  FoundFile found = debug.root ? OpenElfFor(origin, path) : OpenElfAt(path);
+  if (IsBuild(found, link->build_id)) return found;
+  found = {};
+  const auto take = [&](FoundFile file) {
+    found = std::move(file);
+    return true;
+  };
+  if (!VisitByBuildId(link->build_id, origin, take)) {
+    VisitDownload(link->build_id, Debuginfod::Part::kDebugInfo, link->path,
+                  take);
+  }
+  return found;
+}
+
+bool DebugFinder::VisitByBuildId(const BuildId& id, const ModuleOrigin& origin,
+                                 Visitor visit) {
+  if (id.empty()) return false;
+  const auto offer = [&](const std::string& path, const ModuleOrigin& inside) {
+    FoundFile file = OpenElfFor(inside, path);
+    return IsBuild(file, id) && visit(std::move(file));
+  };
+  const auto offer_tree = [&](const std::string& dir,
+                              const ModuleOrigin& inside) {
+    const std::string hex = id.ToString();
+    const std::string stem =
+        absl::StrCat(dir, "/.build-id/", hex.substr(0, 2), "/", hex.substr(2));
+    return offer(stem + ".debug", inside) || offer(stem, inside);
+  };
+  if (id.kind == BuildIdKind::kGnu) {
+    for (const std::string& dir : debug_dirs_) {
+      if (offer_tree(dir, {})) return true;
+    }
+    if (offer_tree(kSystemDebugDir, {}) ||
+        (origin.root && offer_tree(kSystemDebugDir, origin))) {
+      return true;
+    }
+  }
+  for (const std::string& path : index().WithBuildId(id)) {
+    if (offer(path, {})) return true;
+  }
+  return false;
+}
+
+bool DebugFinder::VisitByDebugLink(const Module& module,
+                                   const ModuleOrigin& origin,
+                                   ModuleFiles& files, Visitor visit) {
+  if (!files.binary) return false;
+  const std::optional<DebugLink> link = ReadDebugLink(*files.binary.elf);
+  if (!link) return false;
+  const auto offer = [&](const std::string& path, bool is_in_container) {
+    if (path == files.binary.path) return false;
+    FoundFile file =
+        is_in_container ? OpenElfFor(origin, path) : OpenElfAt(path);
+    if (!file) return false;
+    const BuildId own = file.elf->NotedBuildId();
+    if (own.empty() ? DebugLinkChecksum(*file.elf) == link->checksum
+                    : own == module.build_id) {
+      return visit(std::move(file));
+    }
+    files.rejection = absl::StrCat(path, " is another build's debug file");
+    return false;
+  };
+  const std::string name = Path(link->name).filename();
+  const std::string dir = Path(files.binary.path).parent_path();
+  for (const Path& place :
+       {Path(dir), Path(dir) / ".debug", Path(kSystemDebugDir + dir)}) {
+    if (offer(place / name, files.binary.root != nullptr)) return true;
+  }
+  for (const std::string& path : index().WithName(name)) {
+    if (offer(path, false)) return true;
+  }
+  return false;
+}
+
+bool DebugFinder::VisitDownload(const BuildId& id, Debuginfod::Part part,
+                                const std::string& for_whom, Visitor visit) {
+  const std::optional<std::string> path = debuginfod_.Fetch(id, part, for_whom);
+  if (!path) return false;
+  FoundFile file = OpenElfAt(*path);
+  return IsBuild(file, id) && visit(std::move(file));
+}
+
+void DebugFinder::FindSplitDwarf(
+    const ModuleFiles& files, const std::string& dwo_name,
+    const std::string& compilation_dir,
+    absl::FunctionRef<bool(const FoundFile&)> accept) {
+  const auto offer = [&](const std::string& path, const SharedFd& root) {
+    const FoundFile file = OpenElfAt(path, root);
+    return file && accept(file);
+  };
+  const Path name = Path(dwo_name).filename();
+  for (const FoundFile* near : {&files.binary, &files.debug}) {
+    if (!*near) continue;
+    const Path dir = Path(near->path).parent_path();
+    if (offer(near->path + ".dwp", near->root) ||
+        offer(dir / compilation_dir / dwo_name, near->root) ||
+        offer(dir / name, near->root)) {
+      return;
+    }
+  }
+  for (const auto& paths : {index().WithName(name), index().DwarfPackages()}) {
+    for (const std::string& path : paths) {
+      if (offer(path, nullptr)) return;
+    }
+  }
+}
+
+}  // namespace cairn

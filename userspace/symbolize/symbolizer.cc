@@ -1,0 +1,222 @@
+#include "userspace/symbolize/symbolizer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "userspace/symbolize/debug_finder.h"
+#include "userspace/symbolize/jit_times.h"
+#include "userspace/symbolize/kernel_symbols.h"
+#include "userspace/symbolize/module_cache.h"
+
+namespace cairn {
+namespace {
+
+WarningSink OrSilent(WarningSink sink) {
+  return sink ? std::move(sink) : [](const std::string&) {};
+}
+
+// By module, the frames that could gain something, in address order.
+std::vector<std::vector<FrameId>> FramesToName(const Profile& profile) {
+  std::vector<std::vector<FrameId>> frames(profile.modules.size());
+  for (uint32_t i = 0; i < profile.frames.size(); ++i) {
+    const Frame& frame = profile.frames[FrameId(i)];
+    const bool is_jit = profile.modules[frame.module].kind == ModuleKind::kJit;
+    if (frame.variant == StringId() &&
+        (is_jit ? frame.names.lines.empty() : LacksSource(frame.names))) {
+      frames[frame.module.value()].emplace_back(i);
+    }
+  }
+  for (std::vector<FrameId>& own : frames) {
+    std::ranges::sort(own, {}, [&](FrameId frame) {
+      return profile.frames[frame].lookup_offset();
+    });
+  }
+  return frames;
+}
+
+}  // namespace
+
+class Symbolizer::State {
+ public:
+  // One module's share of a call.
+  struct Job {
+    Profile& profile;
+    Module& module;
+    const ModuleOrigin& origin;
+    const std::vector<FrameId>& frames;
+
+    FileOffset OffsetOf(FrameId frame) const {
+      return profile.frames[frame].lookup_offset();
+    }
+  };
+
+  explicit State(SymbolizerOptions options)
+      : options_(std::move(options)),
+        warn_(OrSilent(options_.warn)),
+        finder_(options_.debug_dirs, warn_, OrSilent(options_.progress)),
+        cache_(options_.cache_bytes, options_.cache_descriptors) {}
+
+  void Name(const Job& job) {
+    const ModuleKind kind = job.module.kind;
+    if (kind == ModuleKind::kJit) {
+      NameJitCode(job);
+    } else if (kind == ModuleKind::kBpf) {
+      NameBpfFunction(job);
+    } else if (!options_.only_perishable && !job.module.build_id.empty() &&
+               kind != ModuleKind::kUnknown && kind != ModuleKind::kNamesOnly) {
+      NameFromFiles(job);
+      if (job.module.in_kernel()) NameFromKallsyms(job);
+    }
+    cache_.Trim(kernel_.resident_bytes());
+  }
+
+  // kallsyms is slow to read and serves several modules, so it goes last.
+  void EndCall() {
+    if (kernel_.resident_bytes() > options_.cache_bytes) kernel_.Forget();
+  }
+
+  ReusedJitAddresses& reused() { return reused_; }
+
+ private:
+  WarningSink WarnOnce(CachedModule& cached, std::string prefix) {
+    return
+        [this, &cached, prefix = std::move(prefix)](const std::string& text) {
+          if (!std::exchange(cached.has_warned, true)) warn_(prefix + text);
+        };
+  }
+
+  // False if the module has no files. They are looked for again next time.
+  bool OpenFiles(const Job& job, CachedModule& cached) {
+    ModuleFiles files = finder_.Find(job.module, job.origin);
+    const WarningSink warn = WarnOnce(cached, job.module.path + ": ");
+    if (!files.rejection.empty() && job.module.name_source.empty()) {
+      warn(absl::StrCat(files.rejection, "; --debug-dir can supply build ID ",
+                        job.module.build_id.ToString()));
+    }
+    if (!files.binary && !files.debug) return false;
+    if (files.binary && !job.module.in_kernel()) {
+      cached.segments = files.binary.elf->segments();
+    }
+    cached.namer = std::make_unique<BinaryNamer>(job.module, std::move(files),
+                                                 finder_, warn);
+    return true;
+  }
+
+  void NameFromFiles(const Job& job) {
+    CachedModule& cached = cache_.Use(job.module);
+    bool improved = false;
+    std::vector<FrameId> frames;
+    std::vector<FileOffset> offsets;
+    for (const FrameId frame : job.frames) {
+      const auto known = cached.answers.find(job.OffsetOf(frame));
+      if (known != cached.answers.end()) {
+        improved |= Improve(job.profile, frame, known->second);
+      } else {
+        frames.push_back(frame);
+        offsets.push_back(job.OffsetOf(frame));
+      }
+    }
+    if (!frames.empty() && (cached.namer || OpenFiles(job, cached))) {
+      cached.namer->Name(offsets, [&](size_t i, CodeNames names) {
+        improved |= Improve(job.profile, frames[i], names);
+        if (cached.answer_bytes >= options_.cache_bytes / 4) return;
+        cached.answer_bytes += names.resident_bytes();
+        cached.answers[offsets[i]] = std::move(names);
+      });
+      cached.sources.insert(cached.namer->sources().begin(),
+                            cached.namer->sources().end());
+    }
+    if (job.module.segments.empty()) job.module.segments = cached.segments;
+    if (improved) Credit(job.module, cached.sources);
+  }
+
+  void NameFromKallsyms(const Job& job) {
+    const KernelSymbols::Table* table = nullptr;
+    bool improved = false;
+    for (const FrameId frame : job.frames) {
+      if (!job.profile.frames[frame].names.lines.empty()) continue;
+      if (const auto names = kernel_.Ask(job.module, job.OffsetOf(frame))) {
+        improved |= Improve(job.profile, frame, *names);
+        continue;
+      }
+      if (table == nullptr) table = kernel_.TableOf(job.module);
+      if (table == nullptr) break;
+      improved |= Improve(job.profile, frame, table->Name(job.OffsetOf(frame)));
+    }
+    if (improved) Credit(job.module, {"kallsyms"});
+  }
+
+  static void NameBpfFunction(const Job& job) {
+    for (const FrameId frame : job.frames) {
+      Improve(job.profile, frame, CodeNames::Plain(job.module.path));
+    }
+    Credit(job.module, {"BPF program info"});
+  }
+
+  void NameJitCode(const Job& job) {
+    if (!job.origin.jit.tmp && !job.origin.jit.dump) return;
+    CachedModule& cached = cache_.Use(job.module);
+    if (!cached.jit) cached.jit = std::make_unique<JitCode>();
+    std::vector<uint64_t> addresses;
+    addresses.reserve(job.frames.size());
+    for (const FrameId frame : job.frames) {
+      addresses.push_back(job.OffsetOf(frame).value());
+    }
+    std::vector<JitHistory> histories =
+        cached.jit->Find(job.origin.jit, addresses, WarnOnce(cached, ""));
+    const int64_t from_ns =
+        UnixToMonotonicNanos(job.profile.info.start_unix_ns);
+    NameSources sources;
+    for (size_t i = 0; i < histories.size(); ++i) {
+      const std::vector<std::string> names =
+          histories[i].NamesBetween(from_ns, INT64_MAX);
+      if (std::string name = JoinAlternatives(names); !name.empty()) {
+        Improve(job.profile, job.frames[i], CodeNames::Plain(std::move(name)));
+        sources.insert(histories[i].source);
+      }
+      if (names.size() > 1) {
+        reused_.Add(job.module, FileOffset(addresses[i]),
+                    std::move(histories[i]));
+      }
+    }
+    Credit(job.module, sources);
+  }
+
+  SymbolizerOptions options_;
+  WarningSink warn_;
+  DebugFinder finder_;
+  ModuleCache cache_;
+  KernelSymbols kernel_;
+  ReusedJitAddresses reused_;
+};
+
+Symbolizer::Symbolizer(SymbolizerOptions options)
+    : state_(std::make_unique<State>(std::move(options))) {}
+Symbolizer::Symbolizer(Symbolizer&&) noexcept = default;
+Symbolizer::~Symbolizer() = default;
+
+void Symbolizer::Symbolize(Profile& profile, const ModuleOrigins& origins) {
+  state_->reused().Clear();
+  const std::vector<std::vector<FrameId>> frames = FramesToName(profile);
+  const ModuleOrigin no_origin;
+  // The kernel is last, so that kallsyms is not held while DWARF is read.
+  for (const bool in_kernel : {false, true}) {
+    for (uint32_t i = 0; i < frames.size(); ++i) {
+      Module& module = profile.modules.Mutable(ModuleId(i));
+      if (frames[i].empty() || module.in_kernel() != in_kernel) continue;
+      state_->Name({profile, module,
+                    i < origins.size() ? origins[i] : no_origin, frames[i]});
+    }
+  }
+  state_->EndCall();
+}
+
+bool Symbolizer::NeedsSampleTimes() const { return !state_->reused().empty(); }
+
+Profile Symbolizer::NameByTime(const Profile& with_times,
+                               int64_t start_monotonic_ns) const {
+  return state_->reused().SplitByTime(with_times, start_monotonic_ns);
+}
+
+}  // namespace cairn

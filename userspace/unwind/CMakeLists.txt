@@ -1,0 +1,1 @@
+cairn_library(unwind cairn_process)

@@ -1,0 +1,34 @@
+#include "userspace/unwind/entry_frames.h"
+
+#include <new>
+
+#include "cairn/record.h"
+
+namespace cairn {
+namespace {
+
+cairn_rule_cache* NewRuleCache() {
+  void* zeros = calloc(1, sizeof(cairn_rule_cache));
+  if (zeros == nullptr) throw std::bad_alloc();
+  return static_cast<cairn_rule_cache*>(zeros);
+}
+
+}  // namespace
+
+EntryFrames::EntryFrames(ProcessTracker& processes, BinaryStore& binaries)
+    : processes_(processes),
+      cache_(NewRuleCache(), free),
+      rules_(binaries, *cache_) {}
+
+bool EntryFrames::Contains(Process& process, uint32_t tid, uint64_t frame) {
+  const RuntimeAddress address(cairn_frame_code(frame));
+  const Mapping* mapping = process.memory.Find(address);
+  if (mapping == nullptr) return false;
+  if (rules_.is_exhausted()) rules_.Clear();
+  processes_.BinaryOf(process, tid, *mapping);
+  const cairn_rule rule = rules_.RuleAt(*mapping, address, tid);
+  return rule.kind == CAIRN_RULE_STOP &&
+         rule.stop_reason == CAIRN_STOP_COMPLETE;
+}
+
+}  // namespace cairn

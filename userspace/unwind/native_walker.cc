@@ -1,0 +1,31 @@
+#include "userspace/unwind/native_walker.h"
+
+#include "bpf/unwind/walker.h"
+
+CAIRN_INLINE bool cairn_read_word(cairn_walk_env* env, uint64_t address,
+                                  uint64_t* word) {
+  return env->read_word(address, word);
+}
+
+CAIRN_INLINE bool cairn_read_code(cairn_walk_env* env, uint64_t address,
+                                  uint64_t* bytes) {
+  return env->read_code(address, bytes);
+}
+
+CAIRN_INLINE const cairn_rule* cairn_find_rule(cairn_walk_env* env,
+                                               uint64_t address) {
+  return env->find_rule(address);
+}
+
+namespace cairn {
+
+cairn_stop_reason WalkStack(cairn_walk walk, cairn_walk_env env, bool use_rules,
+                            size_t max_depth, std::vector<uint64_t>& frames) {
+  while (frames.size() < max_depth) {
+    const int stop = cairn_step(&env, &walk, use_rules, &frames.emplace_back());
+    if (stop != CAIRN_STEPPED) return static_cast<cairn_stop_reason>(stop);
+  }
+  return CAIRN_STOP_DEPTH_LIMIT;
+}
+
+}  // namespace cairn

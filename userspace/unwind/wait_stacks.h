@@ -1,0 +1,57 @@
+#ifndef CAIRN_USERSPACE_UNWIND_WAIT_STACKS_H_
+#define CAIRN_USERSPACE_UNWIND_WAIT_STACKS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "userspace/events/record_decoder.h"
+#include "userspace/process/process_tracker.h"
+#include "userspace/unwind/stack_finisher.h"
+
+namespace cairn {
+
+// Holds the user stacks that come ahead of their waits' samples, and reads
+// those of threads that BPF found asleep. Not thread-safe.
+class WaitStacks {
+ public:
+  // Without a finisher, walks follow frame pointers.
+  WaitStacks(ProcessTracker& processes, StackFinisher* finisher,
+             size_t max_depth)
+      : processes_(processes), finisher_(finisher), max_depth_(max_depth) {}
+
+  // For a CAIRN_RECORD_WAIT_STACK.
+  void Hold(const SampleEvent& event);
+
+  // Nothing for a sample that brings its own stack. The result holds until the
+  // next call of any method.
+  std::optional<UserStack> Find(const SampleEvent& event);
+
+  // Drops the stacks of threads that have ended. Call it now and then.
+  void Sweep();
+
+ private:
+  struct Held {
+    uint64_t wait_number = 0;
+    std::vector<uint64_t> frames;
+    StopReason stop_reason = CAIRN_STOP_NO_USER_STACK;
+    // If they were read from the live thread: when that was over.
+    uint64_t read_ns = 0;
+    bool was_used = true;  // Since the last sweep.
+    bool has_ended = false;
+  };
+
+  UserStack WalkSleeper(Process& process, const SampleEvent& event);
+
+  ProcessTracker& processes_;
+  StackFinisher* finisher_;
+  size_t max_depth_;
+  absl::flat_hash_map<uint32_t, Held> by_tid_;
+  std::vector<uint64_t> frames_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_UNWIND_WAIT_STACKS_H_
