@@ -1,0 +1,112 @@
+"""The cost of recording, at depth 30, beside bpftrace and perf."""
+
+import statistics
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import harness
+from harness import CAIRN, WORKLOADS, Command, Cost, figure, in_turns, median, ratio
+from recording import (DEPTH_30, bpf_nanoseconds_per_run, info, on_every_cpu, perf_record,
+                       running)
+
+
+def bpf_time() -> None:
+    with on_every_cpu(DEPTH_30) as pids:
+        ours: Command = [CAIRN, "record", "-o", "/dev/null", "-F", 999,
+                         "-p", ",".join(map(str, pids))]
+        only_ours = " || ".join(f"pid == {pid}" for pid in pids)
+        script = f"profile:hz:999 /{only_ours}/ {{ @[kstack, ustack] = count(); }}"
+        fp, auto, bpftrace = map(statistics.median, in_turns(
+            lambda: bpf_nanoseconds_per_run([*ours, "--unwind", "fp"]),
+            lambda: bpf_nanoseconds_per_run(ours),
+            lambda: bpf_nanoseconds_per_run(["bpftrace", "-e", script])))
+    ratio("BPF time per sample, --unwind fp / bpftrace", fp, bpftrace, "ns", at_most=0.4)
+    ratio("BPF time per sample, --unwind auto / bpftrace", auto, bpftrace, "ns", at_most=0.6)
+
+
+def attach_to_folded(scratch: Path) -> None:
+    with running(DEPTH_30) as target:
+        def perf(call_graph: str) -> Cost:
+            data = scratch / "perf.data"
+            record = harness.run([*perf_record(data), "--call-graph", call_graph, "-F", 4999,
+                                  "-p", target.pid, "--", "sleep", 2])
+            report = harness.run(["perf", "report", "-i", data, "--stdio", "--no-children",
+                                  "-g", "folded"])
+            assert "recurse;recurse" in report.out
+            return replace(report, cpu=record.cpu + report.cpu,
+                           peak_mb=max(record.peak_mb, report.peak_mb))
+
+        ours, fp, dwarf = in_turns(
+            lambda: harness.run([CAIRN, "record", "-F", 4999, "-d", 2, "-p", target.pid,
+                                 "-o", scratch / "out.folded"]),
+            lambda: perf("fp"), lambda: perf("dwarf"))
+    name = "2 s at 4,999 Hz to folded stacks"
+    ratio(f"CPU, {name} / perf -g", median(ours, "cpu"), median(fp, "cpu"), "s", at_most=0.5)
+    ratio(f"CPU, {name} / perf dwarf", median(ours, "cpu"), median(dwarf, "cpu"), "s",
+          at_most=0.2)
+    ratio("Peak memory, the same / perf dwarf", median(ours, "peak_mb"),
+          median(dwarf, "peak_mb"), "MB", at_most=0.5)
+    figure("Peak memory, the same", median(ours, "peak_mb"), "MB", at_most=30)
+
+
+def start_up(scratch: Path) -> None:
+    """Both start their command once they are sampling."""
+    def delay(profiler: Command) -> float:
+        start = time.time()
+        return float(harness.run([*profiler, "--", "date", "+%s.%N"]).out) - start
+
+    ours, perf = map(statistics.median, in_turns(
+        lambda: delay([CAIRN, "record", "-o", scratch / "start.cairn"]),
+        lambda: delay([*perf_record(scratch / "start.data"), "-g"]), rounds=9))
+    ratio("Start to first sample / perf record", ours * 1e3, perf * 1e3, "ms", at_most=1)
+
+
+def size_and_losses(scratch: Path) -> None:
+    profile = scratch / "load.cairn"
+
+    def record(command: Command, hertz: int) -> None:
+        with on_every_cpu(command) as pids:
+            harness.run([CAIRN, "record", "-F", hertz, "-d", 5, "-o", profile,
+                         "-p", ",".join(map(str, pids))])
+
+    record(DEPTH_30, 999)
+    figure("File size per sample", profile.stat().st_size / info(profile)["samples"], "bytes",
+           at_most=10)
+    record(DEPTH_30, 10000)
+    figure("Samples lost at 10 kHz on every CPU", info(profile)["lost"], at_most=0,
+           detail=f"of {info(profile)['samples']}")
+    record([WORKLOADS / "many_stacks", 55000, 1000], 20000)
+    stacks = harness.run([CAIRN, "export", "-f", "folded", profile]).out.count("\n")
+    figure("Samples lost at 20 kHz on every CPU", info(profile)["lost"], at_most=0,
+           detail=f"of {info(profile)['samples']}, in {stacks} stacks")
+
+
+def slowdown(scratch: Path) -> None:
+    def seconds(profiler: Command) -> float:
+        return float(harness.run([*profiler, WORKLOADS / "fixed_work"]).out)
+
+    def percent(slower: list[float], base: list[float]) -> tuple[float, str]:
+        changes = [100 * (a / b - 1) for a, b in zip(slower, base)]
+        # The 6th and 16th of 21 bound the median with 97% confidence.
+        low, high = sorted(changes)[5], sorted(changes)[15]
+        return statistics.median(changes), f"97% interval {low:.2f} to {high:.2f}"
+
+    alone, ours, perf = in_turns(
+        lambda: seconds([]),
+        lambda: seconds([CAIRN, "record", "-F", 999, "-o", scratch / "slow.cairn", "--"]),
+        lambda: seconds([*perf_record(scratch / "slow.data"), "-g", "-F", 999, "--"]),
+        rounds=21)
+    for name, slower, base, bound in (("Slowdown at 999 Hz", ours, alone, None),
+                                      ("Slowdown under perf record -g", perf, alone, None),
+                                      ("Slowdown beyond perf's", ours, perf, 0)):
+        value, interval = percent(slower, base)
+        figure(name, value, "%", interval, at_most=bound)
+
+
+def run(scratch: Path) -> None:
+    bpf_time()
+    attach_to_folded(scratch)
+    start_up(scratch)
+    size_and_losses(scratch)
+    slowdown(scratch)

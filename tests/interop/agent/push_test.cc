@@ -1,0 +1,154 @@
+// Pushing, to a receiver that enforces Pyroscope's rules.
+
+#include <filesystem>
+
+#include "absl/strings/str_split.h"
+#include "tests/interop/agent/running_agent.h"
+#include "tests/support/recorder.h"
+
+namespace cairn::test {
+namespace {
+
+using testing::AllOf;
+using testing::Each;
+using testing::HasSubstr;
+using testing::Not;
+
+class Receiver {
+ public:
+  explicit Receiver(const Arguments& flags = {})
+      : process_(Arguments{"python3",
+                           SourcePath("tests/interop/agent/receiver.py")} +
+                 flags) {
+    EXPECT_TRUE(process_.WaitForText("is the port")) << process_.err();
+  }
+
+  Subprocess& process() { return process_; }
+  std::string Url(const std::string& start = "http://127.0.0.1") const {
+    return absl::StrCat(start, ":", std::stoi(process_.out()));
+  }
+  std::vector<nlohmann::json> Requests() const {
+    std::vector<nlohmann::json> requests;
+    for (const absl::string_view line : absl::StrSplit(process_.out(), '\n')) {
+      if (line.substr(0, 1) == "{")
+        requests.push_back(nlohmann::json::parse(line));
+    }
+    return requests;
+  }
+  std::vector<int> Statuses() const {
+    std::vector<int> statuses;
+    for (const auto& request : Requests())
+      statuses.push_back(request["status"]);
+    return statuses;
+  }
+  // Of one service, or of all.
+  Folded Stacks(const std::string& service = "") const {
+    std::string folded;
+    for (const auto& request : Requests()) {
+      for (const auto& series : request["series"]) {
+        if (service.empty() || series["labels"]["service_name"] == service) {
+          folded += series["folded"];
+        }
+      }
+    }
+    return Folded(folded);
+  }
+
+ private:
+  Subprocess process_;
+};
+
+TEST(Push, DeliversEverySampleWithinTheServersLimits) {
+  REQUIRE_ROOT();
+  const TempDir dir;
+  // The first run only records, so that the second has all the time it needs.
+  Receiver receiver({"--fail-first", "503"});
+  RunningAgent agent(
+      "many_stacks 1000000 1.9; recursion 1010 0.05; thread_names \"$(printf "
+      "'a\\377')\"",
+      {"--push", receiver.Url(), "--dir", dir.path(), "--interval", "1000",
+       "-F", "9999", "--label", "env=prod"});
+
+  agent.Wait();
+  RunningAgent next("sleep 100", {"--push", receiver.Url(), "--dir", dir.path(),
+                                  "--listen", "0", "--label", "env=other"});
+  ASSERT_TRUE(Eventually(
+      [&] { return next.Metric("cairn_push_waiting_profiles") == 0; }));
+  next.Terminate();
+
+  EXPECT_THAT(receiver.Statuses(), Each(testing::AnyOf(200, 503)))
+      << receiver.process().out().substr(0, 999);
+  const Folded all = receiver.Stacks();
+  EXPECT_EQ(all.Total(), InfoOf(dir.path())["samples"]);
+  EXPECT_GT(all.With("bottom").stacks().size(), 16'000U);
+  EXPECT_GT(all.Matching(R"(^\[truncated\];recurse;)").Count("recurse;bottom"),
+            100U);
+  EXPECT_GT(receiver.Stacks("a\uFFFD").Count("main;named_work"), 100U);
+  const nlohmann::json labels =
+      receiver.Requests().at(1)["series"][0]["labels"];
+  EXPECT_EQ(labels["__name__"], "process_cpu");
+  EXPECT_EQ(labels["env"], "prod");
+  EXPECT_TRUE(labels.contains("host"));
+}
+
+TEST(Push, AStalledReceiverAndARestartLoseNothing) {
+  REQUIRE_ROOT();
+  const TempDir state;
+  Receiver receiver({"--fail-first", "0", "503", "429"});
+  const Arguments program = {"env", "XDG_STATE_HOME=" + state.path(),
+                             CairnPath()};
+  const Arguments flags = {"--push", receiver.Url(), "--interval",
+                           "0.2",    "-F",           "499"};
+  RunningAgent first("alpha 0.6", flags, program);
+  EXPECT_THAT(first.Wait(),
+              AllOf(HasSubstr(" 0 lost"), HasSubstr("0 accepted")));
+  EXPECT_THAT(receiver.process().out(), HasSubstr("stalling"));
+  const std::string spool =
+      std::filesystem::directory_iterator(state / "cairn")->path();
+  const uint64_t spooled = Folded::Export(spool).Count("alpha_work");
+  EXPECT_NEAR(spooled, 300, 90);
+
+  RunningAgent second("sleep 100", flags, program);
+  ASSERT_TRUE(second.process().WaitForText("pushing works again"));
+  second.Terminate();
+  EXPECT_EQ(receiver.Stacks().Count("alpha_work"), spooled);
+  EXPECT_FALSE(std::filesystem::exists(spool));
+}
+
+TEST(Push, VerifiesTlsAndKeepsSecretsOutOfTheLog) {
+  REQUIRE_ROOT();
+  const TempDir dir;
+  ASSERT_EQ(
+      Execute({"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes",
+               "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
+               "-keyout", dir / "key", "-out", dir / "certificate"})
+          .status,
+      0);
+  Receiver receiver({"--tls", dir / "certificate", dir / "key",
+                     "--authorization", "Bearer s3cret", "--tenant", "t3nant",
+                     "--fail-first", "403"});
+  const auto log_until = [&](const std::string& text, const Arguments& flags) {
+    RunningAgent agent(
+        "alpha 100",
+        flags + Arguments{"--dir", dir / "kept", "--interval", "0.2",
+                          "--token-file", dir.Write("token", "s3cret\r\n")},
+        {"env", "CAIRN_PUSH_TENANT=t3nant", CairnPath()});
+    EXPECT_TRUE(agent.process().WaitForText(text)) << agent.process().err();
+    return agent.Terminate();
+  };
+  const std::string url = receiver.Url("https://127.0.0.1");
+  log_until("certificate problem", {"--push", url});
+  log_until("host name", {"--push", receiver.Url("https://localhost"),
+                          "--ca-file", dir / "certificate"});
+  EXPECT_THAT(receiver.Statuses(), testing::IsEmpty());
+
+  EXPECT_THAT(log_until("pushing works again",
+                        {"--push", url, "--ca-file", dir / "certificate"}),
+              AllOf(HasSubstr("HTTP 403 not now, Bearer [hidden]"),
+                    HasSubstr("1 rejected"), Not(HasSubstr("s3cret")),
+                    Not(HasSubstr("t3nant"))));
+  EXPECT_GT(receiver.Stacks().Count("alpha_work"), 0U);
+}
+
+}  // namespace
+}  // namespace cairn::test

@@ -1,0 +1,214 @@
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "tests/interop/views/saved_profiles.h"
+#include "tests/support/folded.h"
+
+namespace cairn::test {
+namespace {
+
+using nlohmann::json;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+// Each line that is not empty, with single spaces between its words.
+std::vector<std::string> RowsOf(const std::string& text) {
+  std::vector<std::string> rows = absl::StrSplit(text, '\n', absl::SkipEmpty());
+  for (std::string& row : rows) absl::RemoveExtraAsciiWhitespace(&row);
+  return rows;
+}
+
+Arguments MetricIn(const Arguments& view) {
+  return !view.empty() && view[0] == "--metric" ? Arguments{view[0], view[1]}
+                                                : Arguments{};
+}
+
+using ViewCommandsTest = SavedProfiles;
+
+TEST_F(ViewCommandsTest, ReportListsSelfAndTotal) {
+  EXPECT_THAT(
+      RowsOf(Output({"report", "--top", "3", two_seconds_})),
+      ElementsAre("cpu: 2,000 samples", "SELF TOTAL SAMPLES MODULE FUNCTION",
+                  "25.00% 25.00% 500 app compress",
+                  "25.00% 25.00% 500 [kernel] vfs_write",
+                  "20.00% 30.00% 400 app parse"));
+  EXPECT_EQ(RowsOf(Output({"report", "--sort", "total", two_seconds_}))[2],
+            "0.00% 75.00% 0 app main");
+  EXPECT_EQ(RowsOf(Output({"report", "--no-inline", two_seconds_}))[2],
+            "30.00% 30.00% 600 app parse");
+  EXPECT_THAT(Output({"report", "--lines", "--annotate", two_seconds_}),
+              HasSubstr("hash (app.c:3)_[i]\n"));
+}
+
+TEST_F(ViewCommandsTest, ReportTellsBlockedFromRunnable) {
+  EXPECT_THAT(
+      RowsOf(
+          Output({"report", "--metric", "wall", "--top", "2", two_seconds_})),
+      ElementsAre("wall: 2.70 s (2.00 s on CPU, 600.0 ms blocked, "
+                  "100.0 ms runnable)",
+                  "SELF TOTAL SELF TIME BLOCKED RUNNABLE MODULE FUNCTION",
+                  "22.22% 22.22% 600.0 ms 0 us 100.0 ms app compress",
+                  "22.22% 22.22% 600.0 ms 600.0 ms 0 us app poll"));
+}
+
+TEST_F(ViewCommandsTest, ReportShowsCallersAndCountsRecursionOnce) {
+  const std::string file = folder_.Write(
+      "in", "main;a;f(int);f(int) 6\nmain;b;f(int);g 2\nmain;fa 1\nfb 1\n");
+  EXPECT_THAT(RowsOf(Output({"report", file})),
+              testing::Contains("60.00% 80.00% 6 f(int)"));
+  EXPECT_EQ(Output({"report", "--callers", "f", file}),
+            "cpu: 10 samples\n\n"
+            "  SHARE  OF ALL  SAMPLES  FUNCTION, THEN ITS CALLERS\n"
+            "100.00%  80.00%        8  f(int)\n"
+            " 75.00%  60.00%        6    a\n"
+            " 75.00%  60.00%        6      main\n"
+            " 25.00%  20.00%        2    b\n"
+            " 25.00%  20.00%        2      main\n");
+  EXPECT_THAT(Cairn({"report", "--callers", "n", file}).err,
+              HasSubstr("such as 'main', 'f(int)'"));
+}
+
+TEST_F(ViewCommandsTest, EveryFilterHoldsForEveryFormat) {
+  const std::pair<Arguments, uint64_t> views[] = {
+      {{}, 2000},
+      {{"--pid", "20,30"}, 500},
+      {{"--comm", "worker,backup"}, 1000},
+      {{"--focus", "^serve$", "--ignore", "hash"}, 800},
+      {{"--from", "1", "--to", "1.5"}, 575},
+      {{"--metric", "off-cpu", "--from", "1.5"}, 303'000},
+      {{"--metric", "wall", "--threads"}, 2'700'000}};
+  for (const auto& [view, total] : views) {
+    SCOPED_TRACE(testing::PrintToString(view));
+    const auto export_as = [&, &view = view](const std::string& format) {
+      return Output(Arguments{"export", "-f", format, two_seconds_} + view);
+    };
+    EXPECT_EQ(Folded(export_as("folded")).Total(), total);
+    EXPECT_THAT(absl::StrReplaceAll(export_as("svg"), {{",", ""}}),
+                HasSubstr("<title>all (" + std::to_string(total) + " "));
+    const Outcome pprof =
+        Cairn(Arguments{"export", "-f", "folded", "-"} + MetricIn(view),
+              export_as("pprof"));
+    EXPECT_EQ(Folded(pprof.out).Total(), total);
+    const json speedscope = json::parse(export_as("speedscope"));
+    uint64_t weights = 0;
+    for (const json& thread : speedscope["profiles"]) {
+      for (const uint64_t weight : thread["weights"]) weights += weight;
+    }
+    EXPECT_EQ(weights, total);
+  }
+  EXPECT_THAT(
+      Output({"export", "-f", "html", "--comm", "backup", two_seconds_}),
+      testing::AllOf(HasSubstr("compress"), Not(HasSubstr("vfs_write")),
+                     Not(HasSubstr("worker"))));
+}
+
+TEST_F(ViewCommandsTest, SvgStacksCalleesOnTheirCallersInProportion) {
+  const std::string svg = Output(
+      {"export", "-f", "svg", folder_.Write("in", "a;b 2\na 1\nc;d 1\n")});
+  for (
+      const char* box :
+      {R"(<title>a (3 samples, 75.00%)</title><rect x="10.0" y="73" width="884.4")",
+       R"(<title>b (2 samples, 50.00%)</title><rect x="10.0" y="56" width="589.4")",
+       R"(<title>d (1 samples, 25.00%)</title><rect x="895.0" y="56" width="294.4")"}) {
+    EXPECT_THAT(svg, HasSubstr(box));
+  }
+}
+
+TEST_F(ViewCommandsTest, InfoSaysWhatWasLostAndWhereWalksStop) {
+  ProfileSketch sketch;
+  sketch.In("app")
+      .Run("main|f", 6)
+      .Run("+10|f", 2, kNoTime, CAIRN_STOP_BAD_FRAME)
+      .Run("k:kthread", 4, kNoTime, CAIRN_STOP_NO_USER_STACK);
+  sketch.profile.info.lost = {{"ring_full", 3}, {"throttled", 1}};
+  sketch.profile.modules.Mutable(ModuleId(0)).name_source = "/dbg/app.debug";
+  const std::string file = Save("in", sketch);
+
+  const json info = json::parse(Output({"info", "--json", file}));
+  EXPECT_EQ(info["format_version"], 1);
+  EXPECT_EQ(info["samples"], 12);
+  EXPECT_EQ(info["lost"], 4);
+  EXPECT_EQ(info["lost_by_cause"]["ring_full"], 3);
+  EXPECT_EQ(info["complete_share"], 0.75);
+  EXPECT_EQ(info["stop_reasons"],
+            json({{"complete", 6}, {"bad_frame", 2}, {"no_user_stack", 4}}));
+  EXPECT_EQ(info["modules"][0]["path"], "/bin/app");
+  EXPECT_EQ(info["modules"][0]["build_id"], "01ab");
+  EXPECT_EQ(info["modules"][0]["stopped_walks"], 2);
+  EXPECT_THAT(RowsOf(Output({"info", file})),
+              testing::IsSupersetOf(
+                  {"Lost: 4 (25.0%): ring_full 3, throttled 1",
+                   "Stacks: 75.0% complete; walks stop most in app (100%)",
+                   "Names: 10.0% of frames unnamed; most in app (100%)",
+                   "66.67% 12.50% 01ab /bin/app /dbg/app.debug"}));
+}
+
+TEST_F(ViewCommandsTest, DiffNormalizesAndMarksNoise) {
+  const std::string before = Save(
+      "before",
+      ProfileSketch().In("v1").Run("m|a", 200).Run("m|b", 600).Run("m|c", 200));
+  const std::string after = Save("after", ProfileSketch()
+                                              .In("v2")
+                                              .Run("m|c", 420)
+                                              .Run("m|b", 580)
+                                              .Run("m|a", 1000));
+  EXPECT_THAT(
+      RowsOf(Output({"diff", before, after})),
+      ElementsAre(HasSubstr("1,000 samples before, 2,000 samples after"),
+                  HasSubstr("VERDICT"),
+                  "60.00% 29.00% -31.00% 60.00% 29.00% -31.00% shrank b",
+                  "20.00% 50.00% +30.00% 20.00% 50.00% +30.00% grew a",
+                  "20.00% 21.00% +1.00% 20.00% 21.00% +1.00% noise c",
+                  "0.00% 0.00% +0.00% 100.00% 100.00% +0.00% noise m"));
+  Output({"diff", "-o", folder_ / "diff.svg", before, after});
+  EXPECT_THAT(folder_.Read("diff.svg"),
+              testing::AllOf(HasSubstr("<title>v1 → v2 (2,000 samples"),
+                             ContainsRegex("<title>a [^\n]*fill=\"#f[ef]6"),
+                             ContainsRegex("<title>b [^\n]*fill=\"#5b9bff")));
+}
+
+TEST_F(ViewCommandsTest, ErrorsNameTheirCause) {
+  const std::string plain = folder_.Write("plain", "main 1\n");
+  const std::tuple<Arguments, int, std::string> cases[] = {
+      {{"export", "-f", "png", plain}, 2, "give -f one of folded"},
+      {{"export", "-o", folder_ / "x.png", plain}, 2, "names no format"},
+      {{"export", "--focus", "(", plain}, 2, "--focus needs a regular"},
+      {{"export", "--pid", "x", plain}, 2, "--pid needs numbers"},
+      {{"report", "--metric", "heat", plain}, 2, "not 'heat'"},
+      {{"report", "--top", "-1", plain}, 2, "--top needs"},
+      {{"report", "--top", "1.5", plain}, 2, "'1.5' is not a whole number"},
+      {{"report", "--to", "", plain}, 2, "--to: '' is not a number"},
+      {{"report", "[a,b]"}, 1, "[a,b]: cannot open"},
+      {{"report", "--metric", "off-cpu", plain}, 1, "record with --off-cpu"},
+      {{"report", "--metric", "calls", plain},
+       1,
+       "plain: the profile counts no calls; 'cairn trace"},
+      {{"report", "--debug-dir", folder_ / "none", plain}, 1, "--debug-dir"},
+      {{"export", "-f", "svg", "-o", plain, plain}, 2, "is an input"},
+      {{"diff", "-o", folder_ / "./plain", plain, plain}, 2, "is an input"},
+      {{"reprot", plain}, 2, "no subcommand 'reprot'"},
+      {{"report", "--callers", "zzz", plain}, 1, "no function 'zzz'"},
+      {{"export", "--comm", "nobody", plain}, 0, "no cpu samples match"}};
+  for (const auto& [arguments, status, message] : cases) {
+    const Outcome outcome = Cairn(arguments);
+    EXPECT_EQ(outcome.status, status) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_EQ(outcome.out, "");
+  }
+  EXPECT_EQ(Output({"help", "diff"}), Output({"diff", "--help"}));
+  for (const char* command :
+       {" report ", " export ", " info ", " info --help "}) {
+    const Outcome outcome =
+        Shell(CairnPath() + command + plain + " >/dev/full");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("No space left on device"));
+  }
+}
+
+}  // namespace
+}  // namespace cairn::test

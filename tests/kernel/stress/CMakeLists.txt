@@ -1,0 +1,2 @@
+# A flood of mapping records reaches every recorder on the machine.
+cairn_test(ALONE)
