@@ -40,7 +40,7 @@ CAIRN_INLINE int cairn_arch_prepare_for_rule(struct cairn_walk* walk,
                  walk->interrupted && walk->signal_context == 0 &&
                  walk->registers[0] == 0
              ? rule->stop_reason
-             : CAIRN_STEPPED;
+             : (int)CAIRN_STEPPED;
 }
 
 // The target of the call that would return to `address`.

@@ -45,7 +45,7 @@ CAIRN_INLINE int cairn_step_by_rule(struct cairn_walk_env* env,
       return cairn_step_over_signal(env, walk);
     case CAIRN_RULE_STOP:
       return rule->stop_reason ? rule->stop_reason
-                               : CAIRN_STOP_UNSUPPORTED_RULE;
+                               : (int)CAIRN_STOP_UNSUPPORTED_RULE;
     case CAIRN_RULE_STACK_SWITCH:
       if (walk->fp != 0) walk->sp = walk->fp;
       return cairn_arch_step_by_frame_pointer(env, walk);

@@ -17,11 +17,13 @@ target_include_directories(cairn_options INTERFACE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
   ${PROJECT_SOURCE_DIR}/arch/${CAIRN_ARCH})
 target_compile_options(cairn_options INTERFACE
-  -Wall -Wextra -Werror -Wno-missing-field-initializers
+  -Wall -Wextra -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections)
 target_link_options(cairn_options INTERFACE
   LINKER:--gc-sections LINKER:--as-needed LINKER:--build-id=sha1)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # GCC 12 gives false warnings inside std::string and absl::InlinedVector.
+  target_compile_options(cairn_options INTERFACE -Werror)
   # Debian's Abseil is built by GCC 12, whose mangling clang left after 17.
   target_compile_options(cairn_options INTERFACE
     -fclang-abi-compat=17 -Wno-missing-designated-field-initializers)
