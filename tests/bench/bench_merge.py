@@ -1,13 +1,14 @@
 """Merging 1,000 profiles, beside go tool pprof -proto on the same data."""
 
 import gzip
-import json
 import random
 from functools import partial
 from pathlib import Path
 
 import harness
 from harness import CAIRN
+from protobuf import field, message, varint
+from recording import info
 
 PROFILES = 1000
 FUNCTIONS = 3000
@@ -16,20 +17,6 @@ STACKS_PER_PROFILE = 300
 PERIOD = 10_101_010
 STRINGS = ["", "samples", "count", "cpu", "nanoseconds", "/usr/bin/server", "ab" * 20,
            "server.cc"]
-
-
-def varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def field(tag: int, value: int | bytes) -> bytes:
-    if isinstance(value, int):
-        return varint(tag << 3) + varint(value)
-    return varint(tag << 3 | 2) + varint(len(value)) + value
-
-
-def message(tag: int, *values: int | bytes) -> bytes:
-    return field(tag, b"".join(field(i, value) for i, value in enumerate(values, 1)))
 
 
 def call_paths(chance: random.Random) -> list[list[int]]:
@@ -61,10 +48,6 @@ def one_run(paths: list[list[int]], chance: random.Random) -> bytes:
     return gzip.compress(b"".join(parts), 1)
 
 
-def samples_in(profile: Path) -> int:
-    return int(json.loads(harness.run([CAIRN, "info", "--json", profile]).out)["samples"])
-
-
 def run(scratch: Path) -> None:
     chance = random.Random(1)
     paths = call_paths(chance)
@@ -85,7 +68,7 @@ def run(scratch: Path) -> None:
         partial(harness.run, ["go", "tool", "pprof", "-proto", "-symbolize=none",
                               "-output", theirs, *pprof.iterdir()]),
         partial(merge, raw), partial(merge, pprof), partial(merge, tenfold))
-    totals = {samples_in(path) for path in (theirs, *scratch.glob("[pr]*.cairn"))}
+    totals = {info(path)["samples"] for path in (theirs, *scratch.glob("[pr]*.cairn"))}
     if len(totals) != 1:
         raise RuntimeError(f"the merged totals differ: {totals}")
 

@@ -6,21 +6,9 @@ from pathlib import Path
 
 import harness
 from harness import CAIRN, ROOT
+from protobuf import field, message
 
 ADDRESSES = 10_000
-
-
-def varint(number: int) -> bytes:
-    if number < 128:
-        return bytes([number])
-    return bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields: tuple[int, int | bytes]) -> bytes:
-    return b"".join(
-        varint(tag << 3) + varint(value) if isinstance(value, int)
-        else varint(tag << 3 | 2) + varint(len(value)) + value
-        for tag, value in fields)
 
 
 def build_id(binary: Path) -> str:
@@ -30,16 +18,15 @@ def build_id(binary: Path) -> str:
 
 def unnamed_profile(binary: Path, addresses: list[int]) -> bytes:
     """A pprof file with one sample at each address of the binary's code."""
-    offset, start, size = (int(field, 16) for field in re.findall(
+    offset, start, size = (int(number, 16) for number in re.findall(
         r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E",
         harness.run(["readelf", "-lW", binary]).out)[0])
     strings = ["", "samples", "count", str(binary), build_id(binary)]
-    mapping = message((1, 1), (2, start), (3, start + size), (4, offset), (5, 3), (6, 4))
-    return message(
-        (1, message((1, 1), (2, 2))), (3, mapping),
-        *((2, message((1, i + 1), (2, 1))) for i in range(len(addresses))),
-        *((4, message((1, i + 1), (2, 1), (3, at))) for i, at in enumerate(addresses)),
-        *((6, text.encode()) for text in strings))
+    return b"".join([
+        message(1, 1, 2), message(3, 1, start, start + size, offset, 3, 4),
+        *(message(2, i + 1, 1) for i in range(len(addresses))),
+        *(message(4, i + 1, 1, at) for i, at in enumerate(addresses)),
+        *(field(6, text.encode()) for text in strings)])
 
 
 def code_addresses(debug: Path) -> list[int]:
@@ -66,9 +53,9 @@ def beside_llvm(scratch: Path, name: str, binary: Path, debug: Path) -> None:
     ours, theirs = harness.in_turns(
         lambda: symbolize(profile),
         lambda: harness.run(["llvm-symbolizer-19", "--obj", debug], stdin=listing))
-    for field, what, unit in (("wall", "time", "s"), ("peak_mb", "memory", "MB")):
+    for cost, what, unit in (("wall", "time", "s"), ("peak_mb", "memory", "MB")):
         harness.ratio(f"{what} for {ADDRESSES:,} in {name} / llvm-symbolizer",
-                      harness.median(ours, field), harness.median(theirs, field), unit,
+                      harness.median(ours, cost), harness.median(theirs, cost), unit,
                       at_most=1)
 
 

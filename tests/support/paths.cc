@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "gtest/gtest.h"
+#include "tests/support/subprocess.h"
 #include "userspace/base/file.h"
 
 namespace cairn::test {
@@ -60,6 +61,12 @@ std::string TempDir::Write(const std::string& name,
 
 std::string TempDir::Read(const std::string& name) const {
   return ReadFile(*this / name).value_or("");
+}
+
+std::string TempDir::Run(const std::string& script) const {
+  const Outcome outcome = Shell("set -e; cd " + path_ + "; " + script);
+  EXPECT_EQ(outcome.status, 0) << script << "\n" << outcome;
+  return outcome.out;
 }
 
 }  // namespace cairn::test

@@ -30,6 +30,8 @@ class TempDir {
   std::string Write(const std::string& name, const std::string& bytes) const;
   // Empty if there is no such file.
   std::string Read(const std::string& name) const;
+  // Runs a shell script here, which must succeed. Returns what it printed.
+  std::string Run(const std::string& script) const;
 
  private:
   std::string path_;

@@ -46,13 +46,6 @@ bool Recorder::WaitForSamples(uint64_t count) const {
   });
 }
 
-bool Recorder::WaitForMoreSamples(uint64_t count) const {
-  // The next flush may still hold only samples from before this call.
-  return WaitForSamples(0) &&
-         WaitForSamples(InfoOf(path()).at("samples").get<uint64_t>() + 1) &&
-         WaitForSamples(InfoOf(path()).at("samples").get<uint64_t>() + count);
-}
-
 Recorded Recorder::Wait(int status) {
   Recorded recorded{process_.Wait()};
   EXPECT_EQ(recorded.outcome.status, status) << recorded.outcome;

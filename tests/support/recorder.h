@@ -43,7 +43,6 @@ class Recorder {
 
   // Until that many have been flushed; 0 waits for sampling to begin.
   bool WaitForSamples(uint64_t count) const;
-  bool WaitForMoreSamples(uint64_t count) const;
 
   // Both check that it exits with `status`, and that no sample went uncounted.
   Recorded Wait(int status = 0);

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <string>
 
+#include "tests/support/paths.h"
 #include "tests/support/subprocess.h"
 
 namespace cairn::test {
@@ -15,9 +16,7 @@ namespace cairn::test {
 class TempCgroup {
  public:
   TempCgroup() {
-    const std::string mount =
-        Shell(R"(awk '$3 == "cgroup2" { printf "%s", $2; exit }' /proc/mounts)")
-            .out;
+    const std::string mount = Cgroup2Mount();
     if (mount.empty()) return;
     top_ = mount + "/cairn-test-" + std::to_string(getpid());
     std::filesystem::create_directories(inner());

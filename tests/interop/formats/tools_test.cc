@@ -59,12 +59,9 @@ class RealTools : public testing::Test {
 
   // Runs a script in the test's folder, and gives all that it printed.
   std::string Sh(const std::string& script) {
-    const Outcome outcome =
-        Shell(absl::StrCat("set -e; exec 2>&1; cd ", dir_.path(),
-                           "; export PPROF_TMPDIR=$PWD; cairn() { ",
-                           CairnPath(), " \"$@\"; }; ", script));
-    EXPECT_EQ(outcome.status, 0) << script << "\n" << outcome.out;
-    return outcome.out;
+    return dir_.Run(
+        absl::StrCat("exec 2>&1; export PPROF_TMPDIR=$PWD; cairn() { ",
+                     CairnPath(), " \"$@\"; }; ", script));
   }
 
   std::string Compile(const std::string& flags,

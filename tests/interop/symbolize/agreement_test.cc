@@ -45,22 +45,19 @@ void ExpectAgreement(const std::vector<std::string>& ours,
   EXPECT_LE(differing * 1000, ours.size());
 }
 
-enum class Detail { kLines, kEverything };
-
 // `reference` has the symbols and DWARF of `binary`.
-Naming CompareWithLlvm(const std::string& binary, const std::string& reference,
-                       Detail detail = Detail::kEverything) {
+Naming CompareWithLlvm(const std::string& binary,
+                       const std::string& reference) {
   const std::vector<NmSymbol> functions = ListFunctions(reference);
   const std::vector<uint64_t> addresses =
       SpreadAddresses(functions, kAddresses);
   std::multimap<std::string, uint64_t> starts;
   for (const NmSymbol& symbol : functions)
     starts.emplace(symbol.name, symbol.start);
-  const auto describe = [&](absl::string_view name, absl::string_view file,
-                            int line, int declared, int discriminator) {
-    std::string text = absl::StrCat(name, " ", file, ":", line, " ");
-    if (detail == Detail::kLines) return text;
-    return absl::StrCat(text, "from ", declared, " #", discriminator, " ");
+  const auto describe = [](absl::string_view name, absl::string_view file,
+                           int line, int declared, int discriminator) {
+    return absl::StrCat(name, " ", file, ":", line, " from ", declared, " #",
+                        discriminator, " ");
   };
 
   Naming naming = Name(ProfileAt(binary, addresses));

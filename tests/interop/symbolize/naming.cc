@@ -18,12 +18,6 @@ Workshop::Workshop() {
   Run("cp " + SourcePath("tests/interop/symbolize/programs") + "/* .");
 }
 
-std::string Workshop::Run(const std::string& script) const {
-  const Outcome outcome = Shell("set -e; cd " + path() + "; " + script);
-  EXPECT_EQ(outcome.status, 0) << script << "\n" << outcome;
-  return outcome.out;
-}
-
 std::vector<NmSymbol> ListFunctions(const std::string& file) {
   std::vector<NmSymbol> functions;
   const Outcome nm = Execute({"llvm-nm-19", "-nS", "--defined-only", file});

@@ -17,12 +17,10 @@ namespace cairn::test {
 inline constexpr char kGoBuild[] =
     "GOCACHE=${GOCACHE:-${HOME:-$PWD}/.cache/go-build} go build";
 
-// A folder with the sources from programs/, in which scripts run.
+// A folder with the sources from programs/.
 class Workshop : public TempDir {
  public:
   Workshop();
-  // The script must succeed. Returns what it printed.
-  std::string Run(const std::string& script) const;
 };
 
 struct NmSymbol {

@@ -8,9 +8,9 @@
 #include "tests/interop/symbolize/naming.h"
 #include "tests/support/expectations.h"
 #include "tests/support/folded.h"
+#include "tests/support/raw_bytes.h"
 #include "userspace/base/file.h"
 #include "userspace/elf/elf_file.h"
-#include "userspace/formats/raw/writer.h"
 #include "userspace/modules/vdso.h"
 #include "userspace/symbolize/symbolizer.h"
 
@@ -47,9 +47,7 @@ class SourcesTest : public ::testing::Test {
                            Id().substr(0, 2), "/", Id().substr(2), ".debug"));
   }
   std::string SaveRecorded() const {
-    StringSink sink;
-    EXPECT_OK(WriteRawProfile(Recorded(), sink));
-    return shop_.Write("recorded.cairn", sink.bytes());
+    return shop_.Write("recorded.cairn", RawBytes(Recorded()));
   }
   Outcome SymbolizeWithServer(const std::string& url) const {
     return Execute({"env", "DEBUGINFOD_URLS=" + url, "DEBUGINFOD_TIMEOUT=2",

@@ -14,21 +14,16 @@ class TraceCompiled : public testing::Test {
     return SourcePath("tests/workloads/trace/" + name);
   }
 
-  void InFolder(const std::string& script) {
-    const Outcome outcome = Shell("cd " + folder_.path() + " && " + script);
-    ASSERT_EQ(outcome.status, 0) << outcome;
-  }
-
   void Compile(const std::string& compiler, const std::string& source) {
-    InFolder(compiler + " -w -I" + SourcePath("") + " -o program " + source);
+    folder_.Run(compiler + " -w -I" + SourcePath("") + " -o program " + source);
   }
 
   SignatureScore TraceGenerated(const std::string& compiler,
                                 const std::string& options) {
     const std::string source =
         absl::StrContains(compiler, "++") ? "generated.cc" : "generated.c";
-    InFolder("python3 -B " + Source("generate_signatures.py") + " " + options +
-             " " + source);
+    folder_.Run("python3 -B " + Source("generate_signatures.py") + " " +
+                options + " " + source);
     Compile(compiler, source);
     return TraceSignatures(program_, {"--float-args"});
   }
@@ -97,11 +92,11 @@ TEST_F(TraceCompiled, ReadsSeparateDebugFilesAndManagesWithoutAny) {
   EXPECT_EQ(FirstArguments("join"), expected);
 
   Compile("gcc -g -gz -O2", Source("traced.c"));
-  InFolder(
+  folder_.Run(
       "objcopy --only-keep-debug program program.debug && strip program && "
       "objcopy --add-gnu-debuglink=program.debug program");
   EXPECT_EQ(FirstArguments("join"), expected);
-  InFolder("mkdir debug && mv program.debug debug/renamed");
+  folder_.Run("mkdir debug && mv program.debug debug/renamed");
   EXPECT_THAT(Run("join").err, HasSubstr("stripped"));
   EXPECT_EQ(FirstArguments("join", {"--debug-dir", folder_ / "debug"}),
             expected);
@@ -123,7 +118,7 @@ TEST_F(TraceCompiled, FindsALibraryByNameAndItsDefaultVersion) {
   folder_.Write("versions", "V1 {}; V2 {} V1;");
   folder_.Write("main.c",
                 "int add(int, int); int main() { return add(4, -4); }");
-  InFolder(
+  folder_.Run(
       "gcc -g -O2 -shared -fPIC -Wl,--version-script=versions library.c "
       "-o libcairntest.so.1 && gcc main.c -L. -l:libcairntest.so.1 -o program");
   const std::vector<Json> calls =

@@ -6,8 +6,8 @@
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "tests/support/profile_sketch.h"
+#include "tests/support/raw_bytes.h"
 #include "tests/support/subprocess.h"
-#include "userspace/formats/raw/writer.h"
 
 namespace cairn::test {
 
@@ -44,9 +44,7 @@ inline ProfileSketch TwoSeconds() {
 class SavedProfiles : public testing::Test {
  protected:
   std::string Save(const std::string& name, const ProfileSketch& sketch) {
-    StringSink sink;
-    EXPECT_OK(WriteRawProfile(sketch.profile, sink));
-    return folder_.Write(name, sink.bytes());
+    return folder_.Write(name, RawBytes(sketch.profile));
   }
 
   // What the program prints, which must succeed without a warning.

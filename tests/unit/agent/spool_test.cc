@@ -7,13 +7,13 @@
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "tests/support/profile_sketch.h"
+#include "tests/support/raw_bytes.h"
 #include "tests/support/subprocess.h"
 #include "userspace/agent/labels.h"
 #include "userspace/agent/pusher.h"
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/message.h"
 #include "userspace/formats/pprof/reader.h"
-#include "userspace/formats/raw/writer.h"
 #include "userspace/profile/display_names.h"
 #include "userspace/profile/statistics.h"
 
@@ -127,9 +127,8 @@ class Spool : public testing::Test {
     ProfileSketch sketch;
     sketch.profile.info.start_unix_ns = UnixNanos() - age_ns;
     for (const std::string& name : processes) sketch.In(name).Run("main", 1);
-    StringSink raw;
-    ASSERT_OK(WriteRawProfile(sketch.profile, raw));
-    ASSERT_TRUE(store_->Add(raw.bytes(), sketch.profile.info.start_unix_ns));
+    ASSERT_TRUE(store_->Add(RawBytes(sketch.profile),
+                            sketch.profile.info.start_unix_ns));
     if (pusher_) pusher_->Wake();
   }
 

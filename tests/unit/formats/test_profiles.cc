@@ -8,7 +8,6 @@
 #include "tests/support/expectations.h"
 #include "userspace/formats/folded_writer.h"
 #include "userspace/formats/profile_reader.h"
-#include "userspace/formats/raw/writer.h"
 
 namespace cairn::test {
 namespace {
@@ -214,12 +213,6 @@ std::string Dump(const Profile& profile) {
               s.count, s.weight);
   }
   return out;
-}
-
-std::string RawBytes(const Profile& profile) {
-  StringSink sink;
-  EXPECT_OK(WriteRawProfile(profile, sink));
-  return sink.bytes();
 }
 
 std::string FoldedText(const Profile& profile, const View& view) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tests/support/raw_bytes.h"
 #include "userspace/profile/merge.h"
 #include "userspace/profile/profile.h"
 #include "userspace/profile/view.h"
@@ -27,7 +28,6 @@ StackId AddStack(Profile& profile, const std::vector<FrameId>& frames);
 
 // Every field of every row, a line to a row.
 std::string Dump(const Profile& profile);
-std::string RawBytes(const Profile& profile);
 std::string FoldedText(const Profile& profile, const View& view = {});
 Profile Merged(const std::vector<Profile>& inputs,
                MergeThreads threads = MergeThreads::kByName);

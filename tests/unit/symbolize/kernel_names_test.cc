@@ -1,6 +1,5 @@
 // Kernel addresses to names, over a made-up /proc and /sys.
 
-#include <filesystem>
 #include <thread>
 
 #include "absl/strings/str_format.h"
@@ -28,8 +27,8 @@ class FakeKernel {
       kallsyms_ +=
           absl::StrFormat("%016x %s\n", text == 0 ? 0 : text + offset, symbol);
     }
-    Put("proc/kallsyms", kallsyms_);
-    Put("proc/iomem", "  01000000-01000fff : Kernel code\n");
+    root_.Write("proc/kallsyms", kallsyms_);
+    root_.Write("proc/iomem", "  01000000-01000fff : Kernel code\n");
     PutNote("sys/kernel/notes", build_id);
   }
 
@@ -37,24 +36,19 @@ class FakeKernel {
     kallsyms_ += absl::StrFormat("%x t %s_write\t[%s]\n%x t %s_read\t[%s]\n",
                                  base + 0x80, name, name, base, name, name);
     modules_ += absl::StrFormat("%s 16384 0 - Live 0x%x (E)\n", name, base);
-    Put("proc/kallsyms", kallsyms_);
-    Put("proc/modules", modules_);
+    root_.Write("proc/kallsyms", kallsyms_);
+    root_.Write("proc/modules", modules_);
     PutNote("sys/module/" + name + "/notes/.note.gnu.build-id", name + "!");
   }
 
   const std::string& root() const { return root_.path(); }
 
  private:
-  void Put(const std::string& name, const std::string& bytes) const {
-    std::filesystem::create_directories(
-        std::filesystem::path(root_ / name).parent_path());
-    root_.Write(name, bytes);
-  }
   void PutNote(const std::string& name, const std::string& id) const {
     ByteWriter note;
     for (const uint32_t word : {size_t{4}, id.size(), size_t{3}})
       note.U32(word);
-    Put(name, note.bytes() + "GNU" + '\0' + id);
+    root_.Write(name, note.bytes() + "GNU" + '\0' + id);
   }
 
   test::TempDir root_;

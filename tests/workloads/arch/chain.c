@@ -1,7 +1,8 @@
 // Spends its time in these, the first two in equal parts:
 //
-//   main;first;second;third          between calls, so with a stale link
-//   register main;first;second;third;leaf main;in_system_calls
+//   main;first;second;third         between calls, with a stale link register
+//   main;first;second;third;leaf
+//   main;in_system_calls
 //
 // Usage: chain CPU_SECONDS
 
