@@ -80,6 +80,10 @@ TEST_F(RuntimesTest, StrippedGo) {
   const Recorded by_frame_pointer =
       test::Record({"--unwind", "fp", "--", shop_ / "spin", "500ms"});
   EXPECT_GT(by_frame_pointer.CompleteShare(), 0.8) << by_frame_pointer;
+  // Debian 12's Go writes no GNU build ID.
+  EXPECT_THAT(
+      by_frame_pointer.BuildIdsOf(shop_ / "spin"),
+      testing::ElementsAre(shop_.Run("printf %s $(go tool buildid spin)")));
 
   const Outcome traced = Cairn({"trace", "-n", "1", shop_ / "spin:main.spin",
                                 "--", shop_ / "spin", "10ms"});

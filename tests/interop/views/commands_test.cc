@@ -107,6 +107,27 @@ TEST_F(ViewCommandsTest, EveryFilterHoldsForEveryFormat) {
                      Not(HasSubstr("worker"))));
 }
 
+TEST_F(ViewCommandsTest, InlineAndLineFlagsHoldInEveryView) {
+  for (const Arguments& view :
+       std::vector<Arguments>{{"report"},
+                              {"diff", two_seconds_},
+                              {"export", "-f", "folded"},
+                              {"export", "-f", "svg"},
+                              {"export", "-f", "html"},
+                              {"export", "-f", "speedscope"}}) {
+    SCOPED_TRACE(testing::PrintToString(view));
+    const auto shown = [&](const Arguments& flags) {
+      return Output(view + flags + Arguments{two_seconds_});
+    };
+    EXPECT_THAT(shown({}), Not(ContainsRegex("app\\.c:|hash_\\[i]")));
+    EXPECT_THAT(shown({"--lines"}), HasSubstr("hash (app.c:3)"));
+    EXPECT_THAT(shown({"--annotate"}), HasSubstr("hash_[i]"));
+    EXPECT_THAT(shown({"--lines", "--no-inline"}),
+                testing::AllOf(HasSubstr("parse (app.c:9)"),
+                               Not(HasSubstr("hash (app.c:3)"))));
+  }
+}
+
 TEST_F(ViewCommandsTest, SvgStacksCalleesOnTheirCallersInProportion) {
   const std::string svg = Output(
       {"export", "-f", "svg", folder_.Write("in", "a;b 2\na 1\nc;d 1\n")});

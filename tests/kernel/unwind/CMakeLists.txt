@@ -1,1 +1,1 @@
-cairn_test()
+cairn_test(cairn_formats)

@@ -5,6 +5,7 @@
 #include "tests/support/expectations.h"
 #include "tests/support/recorder.h"
 #include "userspace/base/file.h"
+#include "userspace/formats/raw/chunk.h"
 
 namespace cairn::test {
 namespace {
@@ -90,6 +91,18 @@ TEST(Stacks, OnceWarmNoStackIsCopiedAndFpModeNeverCopies) {
   EXPECT_GT(fp.stacks.Share("main;recurse;recurse;recurse;bottom"), 0.8) << fp;
 }
 
+// Compression would hide a marker from a search of the file's own bytes.
+std::string InflatedChunks(const std::string& file) {
+  ByteSource source = ByteSource::FromBytes(file);
+  raw::ChunkReader reader(source);
+  EXPECT_OK(reader.ReadFileHeader());
+  std::string payloads;
+  while (const auto chunk = reader.Next().value()) {
+    absl::StrAppend(&payloads, chunk->payload);
+  }
+  return payloads;
+}
+
 TEST(Stacks, StackBytesReachNoFile) {
   REQUIRE_ROOT();
   Recorder recorder({"--", WorkloadPath("frames"), "0.2", "holding_secret"});
@@ -98,6 +111,9 @@ TEST(Stacks, StackBytesReachNoFile) {
       << recorded;
   EXPECT_GT(recorded.info["counters"]["stack_copies"], 0);
   EXPECT_EQ(ReadFile(recorder.path())->find("secret-on"), std::string::npos);
+  const std::string inflated = InflatedChunks(*ReadFile(recorder.path()));
+  EXPECT_NE(inflated.find("holding_secret"), std::string::npos);
+  EXPECT_EQ(inflated.find("secret-on"), std::string::npos);
 }
 
 class Recursion
