@@ -12,7 +12,7 @@
 #define MOST_LOOP_TURNS (1 << 23)
 
 // A ring whose only use is that its reader wakes.
-struct bell {
+struct wake_up_ring {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
   __uint(max_entries, 1 << 16);
 };
@@ -21,8 +21,8 @@ struct {
   __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
   __uint(max_entries, 1);
   __type(key, uint32_t);
-  __array(values, struct bell);
-} cpu_bells SEC(".maps");
+  __array(values, struct wake_up_ring);
+} wake_up_rings SEC(".maps");
 
 struct task_struct___switches {
   unsigned long nvcsw;
@@ -55,10 +55,10 @@ __noinline int save_floats(void) {
   struct switch_wait wait = {switch_count(),
                              bpf_ktime_get_ns() + LONGEST_WAIT_FOR_SWITCH_NS};
   uint64_t cpu = bpf_get_smp_processor_id();
-  void* bell = bpf_map_lookup_elem(&cpu_bells, &cpu);
-  // A full bell has nobody listening, as when cairn is stopped.
-  if (!bell ||
-      bpf_ringbuf_output(bell, &cpu, sizeof(cpu), BPF_RB_FORCE_WAKEUP) != 0) {
+  void* wake_ups = bpf_map_lookup_elem(&wake_up_rings, &cpu);
+  // A full one has no reader, as when cairn is stopped.
+  if (!wake_ups || bpf_ringbuf_output(wake_ups, &cpu, sizeof(cpu),
+                                      BPF_RB_FORCE_WAKEUP) != 0) {
     return 0;
   }
   bpf_loop(MOST_LOOP_TURNS, offer_cpu, &wait, 0);

@@ -1,7 +1,7 @@
 #ifndef CAIRN_ARCH_ARM64_CALLING_CONVENTION_H_
 #define CAIRN_ARCH_ARM64_CALLING_CONVENTION_H_
 
-#include "userspace/trace/convention.h"
+#include "userspace/trace/arguments/convention.h"
 
 namespace cairn {
 // Inline, so that shared code names no architecture and a test can name all.

@@ -7,7 +7,7 @@
 
 #include "bpf/unwind/cfa_step.h"
 #include "bpf/unwind/primitives.h"
-#include "cairn/record.h"
+#include "cairn/walk.h"
 #include "frame_layout.h"
 
 CAIRN_INLINE int cairn_step_over_signal(struct cairn_walk_env* env,

@@ -16,16 +16,7 @@ enum cairn_record_kind {
 };
 
 #define CAIRN_NAME_SIZE 16
-#define CAIRN_MAX_USER_FRAMES 16384
 #define CAIRN_MAX_KERNEL_FRAMES 127
-
-// Set in a user frame whose address is not a return address.
-#define CAIRN_FRAME_EXACT (1ULL << 63)
-
-// An address in the frame's own instruction: for a return address, the call.
-CAIRN_INLINE uint64_t cairn_frame_code(uint64_t frame) {
-  return frame & CAIRN_FRAME_EXACT ? frame ^ CAIRN_FRAME_EXACT : frame - 1;
-}
 
 struct cairn_sample_head {
   uint8_t kind;
@@ -98,8 +89,6 @@ CAIRN_ASSERT_SIZE(cairn_paused_walk, 864);
 CAIRN_ASSERT_OFFSET(cairn_paused_walk, tid, 4);
 CAIRN_ASSERT_OFFSET(cairn_paused_walk, walk, 8);
 
-// No larger than any supported machine's pages.
-#define CAIRN_PAGE_SIZE 4096
 #define CAIRN_MAX_COPIED_PAGES 128
 
 struct cairn_stack_page {

@@ -4,6 +4,14 @@
 #include "cairn/layout.h"
 
 #define CAIRN_MAX_REGISTERS 34
+#define CAIRN_MAX_USER_FRAMES 16384
+
+// No larger than any supported machine's pages.
+#define CAIRN_PAGE_SIZE 4096
+
+// The walker gives each frame as one word: its address, with this bit set if
+// that is not a return address.
+#define CAIRN_FRAME_EXACT (1ULL << 63)
 
 // Values of cairn_walk.base_slot that are not addresses.
 #define CAIRN_BASE_UNKNOWN 0

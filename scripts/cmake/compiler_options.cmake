@@ -3,7 +3,6 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(CAIRN_ARCH arm64)
@@ -18,9 +17,9 @@ target_include_directories(cairn_options INTERFACE
   ${PROJECT_SOURCE_DIR}/arch/${CAIRN_ARCH})
 target_compile_options(cairn_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers
-  -ffunction-sections -fdata-sections)
+  -fPIE -ffunction-sections -fdata-sections)
 target_link_options(cairn_options INTERFACE
-  LINKER:--gc-sections LINKER:--as-needed LINKER:--build-id=sha1)
+  -pie LINKER:--gc-sections LINKER:--as-needed LINKER:--build-id=sha1)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # GCC 12 gives false warnings inside std::string and absl::InlinedVector.
   target_compile_options(cairn_options INTERFACE -Werror)

@@ -5,6 +5,15 @@ endforeach()
 add_custom_target(workloads)
 add_custom_target(fuzzers)
 
+# Test code need not be fast, and compiles much sooner unoptimized.
+cairn_precompile(cairn_test_headers <gmock/gmock.h> <nlohmann/json.hpp>)
+target_link_libraries(cairn_test_headers PRIVATE GTest::gmock)
+target_compile_options(cairn_test_headers PRIVATE -O0)
+function(cairn_compile_as_test target)
+  target_compile_options(${target} PRIVATE -O0)
+  target_precompile_headers(${target} REUSE_FROM cairn_test_headers)
+endfunction()
+
 # cairn_test([ALONE] [LIBRARY...]) in tests/KIND/NAME: the program tests/KIND_NAME_test
 # from that folder's sources, with the ctest label KIND. ctest does not know the
 # kind `guest`, whose tests change the machine. ALONE runs no other test beside.
@@ -24,8 +33,7 @@ function(cairn_test)
   if(NOT kind STREQUAL unit)
     add_dependencies(${target} cairn workloads)
   endif()
-  # Test code need not be fast, and compiles much sooner unoptimized.
-  target_compile_options(${target} PRIVATE -O0)
+  cairn_compile_as_test(${target})
   if(NOT CMAKE_CROSSCOMPILING AND NOT kind STREQUAL guest)
     gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST
       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_PREFIX ${kind}.${name}.

@@ -1,14 +1,16 @@
-"""Naming with inlining, beside llvm-symbolizer and perf script --inline."""
+"""Naming with inlining, beside llvm-symbolizer, libdw and perf script --inline."""
 
 import random
 import re
 from pathlib import Path
 
 import harness
-from harness import CAIRN, ROOT
+from harness import BUILD, CAIRN, ROOT
 from protobuf import field, message
 
 ADDRESSES = 10_000
+# As many as a library has in a usual profile.
+FEW_ADDRESSES = 300
 
 
 def build_id(binary: Path) -> str:
@@ -45,8 +47,24 @@ def symbolize(profile: Path) -> harness.Cost:
     return cost
 
 
-def beside_llvm(scratch: Path, name: str, binary: Path, debug: Path) -> None:
+def beside_libdw(scratch: Path, name: str, debug: Path, addresses: list[int]) -> None:
+    listing, readers = scratch / "some.txt", BUILD / "bench/dwarf_readers"
+    listing.write_text("".join(f"{address:x}\n" for address in addresses))
+    ours, theirs = harness.in_turns(
+        lambda: harness.run([readers, "cairn", debug], stdin=listing),
+        lambda: harness.run([readers, "libdw", debug], stdin=listing))
+    chains = zip(ours[0].out.splitlines(), theirs[0].out.splitlines())
+    if sum(a == b != "" for a, b in chains) < 0.8 * len(addresses):
+        raise RuntimeError(f"the two readers did different work in {name}")
+    for cost, what, unit in (("cpu", "CPU", "s"), ("peak_mb", "memory", "MB")):
+        harness.ratio(f"DWARF {what} for {len(addresses):,} in {name} / libdw",
+                      harness.median(ours, cost), harness.median(theirs, cost), unit)
+
+
+def beside_peers(scratch: Path, name: str, binary: Path, debug: Path) -> None:
     addresses = code_addresses(debug)
+    for count in (FEW_ADDRESSES, ADDRESSES):
+        beside_libdw(scratch, name, debug, addresses[:count])
     profile, listing = scratch / "addresses.pb", scratch / "addresses.txt"
     profile.write_bytes(unnamed_profile(binary, addresses))
     listing.write_text("".join(f"{address:#x}\n" for address in addresses))
@@ -83,14 +101,14 @@ def system_library(name: str) -> Path:
 def run(scratch: Path) -> None:
     libc, asan = system_library("libc.so.6"), system_library("libasan.so")
     libc_id = build_id(libc)
-    beside_llvm(scratch, "libc", libc,
-                Path(f"/usr/lib/debug/.build-id/{libc_id[:2]}/{libc_id[2:]}.debug"))
-    beside_llvm(scratch, "libasan (C++)", asan, asan)
+    beside_peers(scratch, "libc", libc,
+                 Path(f"/usr/lib/debug/.build-id/{libc_id[:2]}/{libc_id[2:]}.debug"))
+    beside_peers(scratch, "libasan (C++)", asan, asan)
     rust, search = scratch / "rust", scratch / "search"
     harness.run(["/usr/bin/rustc", "-g", "-O", "-o", rust,
                  ROOT / "tests/interop/symbolize/programs/generic.rs"])
-    beside_llvm(scratch, "a Rust program", rust, rust)
+    beside_peers(scratch, "a Rust program", rust, rust)
     harness.run(["g++", "-O2", "-g", "-fno-omit-frame-pointer", "-o", search,
                  ROOT / "tests/bench/symbols/search.cc"])
-    beside_llvm(scratch, "a std::regex program", search, search)
+    beside_peers(scratch, "a std::regex program", search, search)
     beside_perf(scratch, search)

@@ -4,17 +4,15 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <memory>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "userspace/agent/cgroup_labeler.h"
+#include "userspace/agent/http/routes.h"
 #include "userspace/agent/publisher.h"
-#include "userspace/agent/pusher.h"
-#include "userspace/agent/routes.h"
+#include "userspace/agent/push/pusher.h"
 #include "userspace/base/status_macros.h"
 
 namespace cairn {
@@ -25,16 +23,10 @@ constexpr int64_t kAgentTickNs = kNanosPerSecond;
 constexpr int64_t kLongestBacklogNs = 60 * kNanosPerSecond;
 constexpr uint64_t kNameCacheBytes = 12 << 20;
 
-// Room for a few seconds of samples, and for some of the largest stack copies.
-uint64_t AgentRingSize(const Sampling& sampling) {
-  constexpr uint64_t kBytesPerSampleASecond = 2048;
-  return std::clamp<uint64_t>(
-      std::bit_ceil(sampling.frequency * std::thread::hardware_concurrency() *
-                    kBytesPerSampleASecond),
-      2 << 20, 256 << 20);
-}
-
-// Members are in the order of their need for each other.
+// A run of `cairn agent`. The calling thread samples, and cuts a profile at the
+// end of each interval. It hands that to the publisher's thread, which names
+// and stores it, and the pusher's thread sends what is stored. HTTP has threads
+// of its own. Members are in the order of their need for each other.
 class Agent {
  public:
   explicit Agent(AgentOptions options) : options_(std::move(options)) {}
@@ -63,13 +55,12 @@ class Agent {
     pipeline.debug_dirs = options_.debug_dirs;
     // Most processes end unsampled, and waking for them would be most of the
     // cost. Without rules, though, nothing else says that one is new.
-    pipeline.capture.wake_for_tasks = false;
-    if (pipeline.capture.use_unwind_rules) pipeline.tick_ns = kAgentTickNs;
-    if (pipeline.capture.ring_size == 0) {
-      pipeline.capture.ring_size = AgentRingSize(*pipeline.capture.sampling);
-    }
-    pipeline.labeler = [this](const cairn_sample_head& head) {
-      return cgroups_.LabelsOf(head.cgroup, head.tid);
+    session.capture.wake_for_tasks = false;
+    if (session.capture.use_unwind_rules)
+      session.capture.tick_ns = kAgentTickNs;
+    session.capture.is_continuous = true;
+    pipeline.labeler = [this](const SampledTask& task) {
+      return cgroups_.LabelsOf(task.cgroup, task.tid);
     };
     pipeline.on_sample = [this](const Sample& sample, const SampleEvent&) {
       timed_samples_.push_back(sample);
@@ -95,7 +86,7 @@ class Agent {
     PublisherOptions publishing = {
         .labels = options_.labels,
         .naming = {.debug_dirs = options_.debug_dirs,
-                   .warn = options_.session.pipeline.capture.warn,
+                   .messages = {.warn = options_.session.capture.warn},
                    .cache_bytes = kNameCacheBytes},
         .most_waiting =
             std::max<size_t>(4, kLongestBacklogNs / options_.interval_ns)};
@@ -155,7 +146,7 @@ class Agent {
   void SayStarted() const {
     std::string line = absl::StrFormat(
         "sampling at %d Hz, a profile every %g s",
-        options_.session.pipeline.capture.sampling->frequency,
+        options_.session.capture.sampling->frequency,
         static_cast<double>(options_.interval_ns) / kNanosPerSecond);
     if (options_.store) {
       absl::StrAppend(

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "userspace/agent/http/listener.h"
 #include "userspace/agent/labels.h"
-#include "userspace/agent/listener.h"
-#include "userspace/agent/profile_store.h"
-#include "userspace/agent/push_target.h"
+#include "userspace/agent/push/push_target.h"
+#include "userspace/agent/store/profile_store.h"
 #include "userspace/recorder/session.h"
 
 namespace cairn {

@@ -104,7 +104,8 @@ void Metrics::MeasureNow() {
   const double walks = Total(Figure::kStackWalks);
   Set(Figure::kCompleteShare, walks == 0 ? 1 : complete / walks);
   Set(Figure::kCpuSeconds, InSeconds(ReadClock(CLOCK_PROCESS_CPUTIME_ID)));
-  const std::vector<uint32_t> kibibytes = ProcStatus(getpid()).Numbers("VmRSS");
+  const std::vector<uint32_t> kibibytes =
+      ProcStatus(ProcView::System(), getpid()).Numbers("VmRSS");
   if (!kibibytes.empty()) Set(Figure::kResidentBytes, kibibytes[0] * 1024.0);
   Set(Figure::kOpenDescriptors, NumberedEntries("/proc/self/fd").size());
 }

@@ -72,7 +72,7 @@ void Publisher::Publish(Batch batch) {
   Profile& profile = batch.recording.profile;
   const int64_t start_ns = batch.recording.start_monotonic_ns;
   profile.info.labels = options_.labels;
-  profile.info.labels.emplace(kHostLabel, profile.info.properties["host"]);
+  profile.info.labels.emplace(kHostLabel, profile.info.Get(Property::kHost));
   profile.samples = {};
   for (const Sample& sample : batch.timed_samples) profile.AddSample(sample);
   symbolizer_.Symbolize(profile, batch.recording.origins);
@@ -90,7 +90,7 @@ void Publisher::Store(Profile& profile, uint64_t samples) {
   std::unique_lock lock(mutex_);
   for (const auto& [cause, count] : std::exchange(lost_, {})) {
     info.lost[cause] += count;
-    info.counters["taken"] += count;
+    info.counters[KeyOf(Counter::kTaken)] += count;
   }
   lock.unlock();
   StringSink raw;

@@ -12,9 +12,9 @@
 #include <thread>
 #include <vector>
 
+#include "userspace/agent/http/scrapes.h"
 #include "userspace/agent/labels.h"
 #include "userspace/agent/metrics.h"
-#include "userspace/agent/scrapes.h"
 #include "userspace/recorder/pipeline.h"
 #include "userspace/symbolize/symbolizer.h"
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "userspace/profile/display_names.h"
 #include "userspace/profile/profile.h"
+#include "userspace/profile/views/display_names.h"
 
 namespace cairn {
 

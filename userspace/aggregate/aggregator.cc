@@ -3,27 +3,21 @@
 #include <algorithm>
 #include <cstring>
 
+#include "userspace/aggregate/runtime_frames.h"
+
 namespace cairn {
 namespace {
 
-absl::string_view TaskName(const char (&name)[CAIRN_NAME_SIZE]) {
-  return {name, strnlen(name, sizeof(name))};
-}
-
-SampleKind KindOf(const SampleEvent& event) {
-  if (event.wait != nullptr) {
-    return event.wait->is_runnable ? SampleKind::kRunnable
-                                   : SampleKind::kBlocked;
-  }
-  return event.head->kind == CAIRN_RECORD_CALL ? SampleKind::kCall
-                                               : SampleKind::kCpu;
+absl::string_view TextOf(const TaskName& name) {
+  return {name.data(), strnlen(name.data(), name.size())};
 }
 
 // Some kernels add the timer ticks that a sample missed to its period. At a
 // fixed rate, a profile's numbers are to be plain counts of samples.
-uint64_t WeightOf(const cairn_sample_head& head, const ProfileInfo& info) {
-  return head.kind == CAIRN_RECORD_CPU_SAMPLE && info.period != 0 ? info.period
-                                                                  : head.weight;
+uint64_t WeightOf(const SampleEvent& event, const ProfileInfo& info) {
+  return RowOf(event.kind).weight == Weight::kEvents && info.period != 0
+             ? info.period
+             : event.weight;
 }
 
 }  // namespace
@@ -37,39 +31,41 @@ Aggregator::Aggregator(ProcessTracker& processes, KernelLayout& kernel,
 
 Sample Aggregator::Intern(const SampleEvent& event, Process* process,
                           UserStack user) {
-  const cairn_sample_head& head = *event.head;
   StackId stack;
   if (process != nullptr) {
-    stack = InternUserStack(head, *process, user);
+    stack = InternUserStack(event, *process, user);
   } else if (!user.frames.empty()) {
     stack = UnknownStack();
     user.stop_reason = CAIRN_STOP_MAPPINGS_LOST;
   }
-  const bool is_wait = event.wait != nullptr;
-  const uint64_t time_ns = is_wait ? event.wait->start_ns : head.time_ns;
+  if (!event.runtime_frames.empty()) {
+    stack = AddRuntimeFrames(stack, event.runtime_frames, profile_);
+  }
+  const std::optional<WaitEvent>& wait = event.wait;
+  const int64_t time_ns = wait ? wait->start_ns : event.time_ns;
   // A waiting thread is in a call to the scheduler, unless it has never run.
-  const bool leaf_is_exact = !is_wait || event.wait->number == CAIRN_FIRST_WAIT;
-  return {.thread = InternThread(head),
+  const bool leaf_is_exact = !wait || wait->is_first;
+  return {.thread = InternThread(event.task),
           .stack = AddKernelFrames(stack, event.kernel_frames, leaf_is_exact),
-          .kind = KindOf(event),
+          .kind = event.kind,
           .stop_reason = user.stop_reason,
-          .cpu = is_wait ? kNoCpu : head.cpu,
+          .cpu = wait ? kNoCpu : event.cpu,
           .time_ns = std::max<int64_t>(time_ns - start_ns_, 0),
-          .weight = WeightOf(head, profile_.info)};
+          .weight = WeightOf(event, profile_.info)};
 }
 
-ThreadId Aggregator::InternThread(const cairn_sample_head& head) {
-  std::array<uint64_t, 6> key = {uint64_t{head.pid} << 32 | head.tid,
-                                 head.cgroup};
-  std::memcpy(&key[2], head.process_name, CAIRN_NAME_SIZE);
-  std::memcpy(&key[4], head.thread_name, CAIRN_NAME_SIZE);
+ThreadId Aggregator::InternThread(const SampledTask& task) {
+  std::array<uint64_t, 6> key = {uint64_t{task.pid} << 32 | task.tid,
+                                 task.cgroup};
+  std::memcpy(&key[2], task.process_name.data(), sizeof(TaskName));
+  std::memcpy(&key[4], task.thread_name.data(), sizeof(TaskName));
   const auto [known, is_new] = threads_.try_emplace(key);
   if (!is_new) return known->second;
-  Thread thread{head.pid, head.tid,
-                profile_.InternString(TaskName(head.process_name)),
-                profile_.InternString(TaskName(head.thread_name))};
+  Thread thread{task.pid, task.tid,
+                profile_.InternString(TextOf(task.process_name)),
+                profile_.InternString(TextOf(task.thread_name))};
   if (labeler_) {
-    for (const auto& [name, value] : labeler_(head)) {
+    for (const auto& [name, value] : labeler_(task)) {
       thread.labels.emplace_back(profile_.InternString(name),
                                  profile_.InternString(value));
     }
@@ -77,10 +73,10 @@ ThreadId Aggregator::InternThread(const cairn_sample_head& head) {
   return known->second = profile_.threads.Intern(std::move(thread));
 }
 
-StackId Aggregator::InternUserStack(const cairn_sample_head& head,
-                                    Process& process, UserStack& user) {
-  if (head.cpu >= recent_by_cpu_.size()) recent_by_cpu_.resize(head.cpu + 1);
-  RecentStack& recent = recent_by_cpu_[head.cpu];
+StackId Aggregator::InternUserStack(const SampleEvent& event, Process& process,
+                                    UserStack& user) {
+  if (event.cpu >= recent_by_cpu_.size()) recent_by_cpu_.resize(event.cpu + 1);
+  RecentStack& recent = recent_by_cpu_[event.cpu];
   size_t shared = 0;
   if (std::exchange(recent.process_version, process.version) ==
       process.version) {
@@ -90,12 +86,12 @@ StackId Aggregator::InternUserStack(const cairn_sample_head& head,
       ++shared;
     }
   }
-  recent.frames.resize(shared);
+  recent.frames.erase(recent.frames.begin() + shared, recent.frames.end());
 
   // An address outside the code is no frame, and nor is anything found from it.
   const Mapping* mapping = nullptr;
   for (size_t i = 0; i < user.frames.size() - shared; ++i) {
-    const RuntimeAddress code(cairn_frame_code(user.frames[i]));
+    const RuntimeAddress code = user.frames[i].code();
     if (mapping == nullptr || !mapping->Contains(code)) {
       mapping = process.memory.Find(code);
     }
@@ -110,17 +106,17 @@ StackId Aggregator::InternUserStack(const cairn_sample_head& head,
       recent.frames.empty() ? StackId() : recent.frames.back().second;
   ResolvedMapping resolved;
   for (size_t i = user.frames.size() - recent.frames.size(); i-- > 0;) {
-    const uint64_t frame = user.frames[i];
-    const RuntimeAddress code(cairn_frame_code(frame));
+    const NativeFrame frame = user.frames[i];
+    const RuntimeAddress code = frame.code();
     if (resolved.mapping == nullptr || !resolved.mapping->Contains(code)) {
-      resolved = Resolve(process, head.tid, *process.memory.Find(code));
+      resolved = Resolve(process, event.task.tid, *process.memory.Find(code));
     }
-    const RuntimeAddress address(frame & ~CAIRN_FRAME_EXACT);
+    const RuntimeAddress address = frame.address();
     const FrameId id = profile_.frames.Intern(
         {resolved.module,
          resolved.is_jit ? FileOffset(address.value())
                          : resolved.mapping->OffsetOf(address),
-         address != code});
+         frame.is_return_address()});
     stack = profile_.stacks.Intern({stack, id});
     recent.frames.emplace_back(frame, stack);
   }
@@ -142,9 +138,13 @@ Aggregator::ResolvedMapping Aggregator::Resolve(Process& process, uint32_t tid,
   return {&mapping, known->second, binary->module.kind == ModuleKind::kJit};
 }
 
-void Aggregator::IdentifyModules() {
+void Aggregator::UpdateModules() {
   for (const auto& [module, binary] : std::exchange(unidentified_, {})) {
     profile_.modules.Replace(module, binary->Identified());
+  }
+  for (const auto& [binary, module] : user_modules_) {
+    Problem& problem = profile_.modules.Mutable(module).why_no_rules;
+    problem = std::max(problem, binary->module.why_no_rules);
   }
 }
 
@@ -155,11 +155,11 @@ StackId Aggregator::UnknownStack() {
 }
 
 StackId Aggregator::AddKernelFrames(StackId stack,
-                                    absl::Span<const uint64_t> frames,
+                                    absl::Span<const KernelFrame> frames,
                                     bool leaf_is_exact) {
   FrameId previous(UINT32_MAX);
   for (size_t i = frames.size(); i-- > 0;) {
-    const KernelLayout::Place place = kernel_.Locate(frames[i]);
+    const KernelLayout::Place place = kernel_.Locate(frames[i].value());
     const auto [known, is_new] = kernel_modules_.try_emplace(place.module);
     if (is_new) known->second = profile_.modules.Intern(*place.module);
     const bool is_placed = place.offset != FileOffset(0);

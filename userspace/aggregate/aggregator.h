@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "userspace/events/record_decoder.h"
-#include "userspace/modules/kernel_layout.h"
+#include "userspace/events/sample_event.h"
+#include "userspace/modules/kernel/kernel_layout.h"
 #include "userspace/process/process_tracker.h"
 #include "userspace/profile/profile.h"
 #include "userspace/unwind/stack_finisher.h"
@@ -21,10 +21,14 @@ namespace cairn {
 
 // Gives a thread its labels when a profile first meets it.
 using ThreadLabeler =
-    std::function<std::map<std::string, std::string>(const cairn_sample_head&)>;
+    std::function<std::map<std::string, std::string>(const SampledTask&)>;
 
-// Interns the threads, modules, frames and stacks of samples into one profile.
-// The samples themselves are the caller's to keep. Not thread-safe.
+// Builds one profile's tables from samples.
+//
+// It turns each address into a module and a file offset, and "interns" threads,
+// frames and stacks: each distinct one is stored once and gets a small number.
+// The samples themselves are the caller's to keep. It holds on to the sampled
+// binaries, so that they can be named afterwards. Not thread-safe.
 class Aggregator {
  public:
   // `start_ns` is the profile's start on the samples' clock. `labeler` may be
@@ -35,8 +39,9 @@ class Aggregator {
   // `process` is null if there is no user stack, or its mappings were lost.
   Sample Intern(const SampleEvent& event, Process* process, UserStack user);
 
-  // Gives the profile's modules their true build IDs, for which it may wait.
-  void IdentifyModules();
+  // Gives the profile's modules what has been learned since their first sample:
+  // their true build IDs, for which it may wait, and why they lack rules.
+  void UpdateModules();
 
   Profile& profile() { return profile_; }
   int64_t start_ns() const { return start_ns_; }
@@ -47,7 +52,7 @@ class Aggregator {
   // shares all but its innermost frames.
   struct RecentStack {
     uint64_t process_version = 0;
-    std::vector<std::pair<uint64_t, StackId>> frames;
+    std::vector<std::pair<NativeFrame, StackId>> frames;
   };
   struct ResolvedMapping {
     const Mapping* mapping = nullptr;
@@ -55,13 +60,13 @@ class Aggregator {
     bool is_jit = false;
   };
 
-  ThreadId InternThread(const cairn_sample_head& head);
-  StackId InternUserStack(const cairn_sample_head& head, Process& process,
+  ThreadId InternThread(const SampledTask& task);
+  StackId InternUserStack(const SampleEvent& event, Process& process,
                           UserStack& user);
   ResolvedMapping Resolve(Process& process, uint32_t tid,
                           const Mapping& mapping);
   StackId UnknownStack();
-  StackId AddKernelFrames(StackId stack, absl::Span<const uint64_t> frames,
+  StackId AddKernelFrames(StackId stack, absl::Span<const KernelFrame> frames,
                           bool leaf_is_exact);
 
   ProcessTracker& processes_;

@@ -23,6 +23,25 @@ inline int64_t ReadClock(clockid_t clock) {
 inline int64_t MonotonicNanos() { return ReadClock(CLOCK_MONOTONIC); }
 inline int64_t UnixNanos() { return ReadClock(CLOCK_REALTIME); }
 
+// The time as a recording sees it. This class reads the system's clocks, and a
+// replay overrides it.
+class Clock {
+ public:
+  static const Clock& System() {
+    static const Clock* const clock = new Clock;
+    return *clock;
+  }
+  virtual ~Clock() = default;
+
+  virtual int64_t Read(clockid_t clock) const { return ReadClock(clock); }
+
+  int64_t Now() const { return Read(CLOCK_MONOTONIC); }
+  // What to add to a time on `clock` to count it from 1970.
+  int64_t UnixOffset(clockid_t clock = CLOCK_MONOTONIC) const {
+    return Read(CLOCK_REALTIME) - Read(clock);
+  }
+};
+
 }  // namespace cairn
 
 #endif  // CAIRN_USERSPACE_BASE_CLOCK_H_

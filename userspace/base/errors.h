@@ -12,6 +12,12 @@ namespace cairn {
 // Receives problems that do not stop the work, one line each.
 using WarningSink = std::function<void(const std::string&)>;
 
+// Where library code sends what a user should hear, since it never prints.
+struct Messages {
+  WarningSink warn = [](const std::string&) {};
+  WarningSink note = [](const std::string&) {};  // Progress and advice.
+};
+
 // "`what`: No such file or directory".
 absl::Status ErrnoError(const std::string& what, int error = errno);
 

@@ -3,15 +3,14 @@
 #include <filesystem>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "userspace/base/file.h"
 
 namespace cairn {
 
-ProcStatus::ProcStatus(uint32_t tid)
-    : text_(ReadFile(absl::StrCat("/proc/", tid, "/status")).value_or("")) {}
+ProcStatus::ProcStatus(const ProcView& proc, uint32_t tid)
+    : text_(ReadFile(proc.PathOf(tid, "status")).value_or("")) {}
 
 std::vector<uint32_t> ProcStatus::Numbers(absl::string_view key) const {
   std::vector<uint32_t> numbers;

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "userspace/base/proc_view.h"
 
 namespace cairn {
 
 // A task's /proc/TID/status, read once.
 class ProcStatus {
  public:
-  explicit ProcStatus(uint32_t tid);
+  ProcStatus(const ProcView& proc, uint32_t tid);
 
   // The numbers on a line such as "Uid". None if the task was gone.
   std::vector<uint32_t> Numbers(absl::string_view key) const;

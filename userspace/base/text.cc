@@ -1,8 +1,12 @@
 #include "userspace/base/text.h"
 
+#include <utf8cpp/utf8.h>
+
+#include <iterator>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 
 namespace cairn {
 
@@ -12,7 +16,9 @@ std::string JsonString(absl::string_view bytes) {
 }
 
 std::string ToValidUtf8(absl::string_view bytes) {
-  return nlohmann::json::parse(JsonString(bytes));
+  std::string text;
+  utf8::replace_invalid(bytes.begin(), bytes.end(), std::back_inserter(text));
+  return text;
 }
 
 std::string ToPrintable(absl::string_view bytes) {
@@ -24,6 +30,10 @@ std::string ToPrintable(absl::string_view bytes) {
     text.push_back(ends_c1_control || absl::ascii_iscntrl(c) ? ' ' : c);
   }
   return text;
+}
+
+std::string Counted(uint64_t count, const char* one, const char* many) {
+  return absl::StrCat(WithCommas(count), " ", count == 1 ? one : many);
 }
 
 std::string WithCommas(uint64_t number) {

@@ -21,6 +21,9 @@ std::string ToPrintable(absl::string_view bytes);
 // "1,234,567".
 std::string WithCommas(uint64_t number);
 
+// "1 thread", "1,024 threads".
+std::string Counted(uint64_t count, const char* one, const char* many);
+
 }  // namespace cairn
 
 #endif  // CAIRN_USERSPACE_BASE_TEXT_H_

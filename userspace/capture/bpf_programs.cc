@@ -144,14 +144,21 @@ void BpfPrograms::SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) {
                       BPF_ANY);
 }
 
-uint64_t BpfPrograms::Count(cairn_counter counter) const {
+SourceCounts BpfPrograms::Count() const {
   std::vector<cairn_cpu_state> by_cpu(libbpf_num_possible_cpus());
   const uint32_t key = 0;
   bpf_map_lookup_elem(bpf_map__fd(object_->maps.cpu_states), &key,
                       by_cpu.data());
-  uint64_t sum = 0;
-  for (const cairn_cpu_state& cpu : by_cpu) sum += cpu.counters[counter];
-  return sum;
+  const auto sum = [&](cairn_counter counter) {
+    uint64_t total = 0;
+    for (const cairn_cpu_state& cpu : by_cpu) total += cpu.counters[counter];
+    return total;
+  };
+  return {sum(CAIRN_COUNT_TAKEN),
+          {{LossCause::kRingFull, sum(CAIRN_COUNT_RING_FULL)},
+           {LossCause::kNoScratch, sum(CAIRN_COUNT_NO_SCRATCH)},
+           {LossCause::kUntrackedWait, sum(CAIRN_COUNT_UNTRACKED_WAIT)},
+           {LossCause::kOverBudget, sum(CAIRN_COUNT_OVER_BUDGET)}}};
 }
 
 }  // namespace cairn

@@ -11,8 +11,9 @@
 #include "cairn/rule_tables.h"
 #include "cairn/settings.h"
 #include "userspace/base/memory_map.h"
-#include "userspace/capture/call_probes.h"
-#include "userspace/capture/perf_event.h"
+#include "userspace/capture/calls/call_probes.h"
+#include "userspace/capture/perf/perf_event.h"
+#include "userspace/events/sample_source.h"
 
 struct bpf_map;
 struct cairn_bpf;
@@ -30,15 +31,17 @@ struct ProgramChoice {
 void SizeScratch(bpf_map* scratch, const cairn_settings& settings,
                  uint32_t max_payload);
 
-// The embedded BPF object, loaded, and access to its maps.
-class BpfPrograms {
+// cairn's BPF object, loaded into the kernel, and access to the maps that steer
+// it: the followed processes, the unwind rules and the counters. The large maps
+// are mapped into our memory, so that a change needs no system call.
+class BpfPrograms : public WalkerTables {
  public:
   // Also starts following forks, if the settings name processes.
   static absl::StatusOr<std::unique_ptr<BpfPrograms>> Load(
       const cairn_settings& settings, ProgramChoice choice);
   BpfPrograms(const BpfPrograms&) = delete;
   BpfPrograms& operator=(const BpfPrograms&) = delete;
-  ~BpfPrograms();
+  ~BpfPrograms() override;
 
   cairn_bpf& object() { return *object_; }
   int ring_fd() const;
@@ -48,14 +51,12 @@ class BpfPrograms {
   bool IsFollowed(uint32_t pid) const;
   absl::Status SetCgroup(const std::string& path);
 
-  // Null unless the settings ask for unwind rules.
-  cairn_rule_cache* rule_cache() { return rule_cache_.get(); }
-  // Null removes the process's table.
-  void SetProcessTable(uint32_t pid, const cairn_process_table* table);
-  void SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan);
+  // These three need settings that ask for unwind rules.
+  cairn_rule_cache& rule_cache() override { return *rule_cache_; }
+  void SetProcessTable(uint32_t pid, const cairn_process_table* table) override;
+  void SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) override;
 
-  // Summed over the CPUs.
-  uint64_t Count(cairn_counter counter) const;
+  SourceCounts Count() const;
 
  private:
   explicit BpfPrograms(cairn_bpf* object) : object_(object) {}

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <bit>
 #include <iterator>
 #include <utility>
 
@@ -19,15 +18,6 @@
 
 namespace cairn {
 namespace {
-
-// Half a second of typical samples, and at least room for a few of the largest
-// stack copies.
-uint64_t DefaultRingSize(const CaptureOptions& options, size_t cpu_count) {
-  constexpr uint64_t kTypicalSample = 400;
-  const uint64_t rate = options.sampling ? options.sampling->frequency : 0;
-  return std::clamp<uint64_t>(
-      std::bit_ceil(rate * cpu_count * kTypicalSample / 2), 8 << 20, 256 << 20);
-}
 
 size_t TaskRingSize() {
   return libbpf_num_possible_cpus() <= 8 ? 512 << 10 : 128 << 10;
@@ -46,6 +36,8 @@ absl::StatusOr<uint32_t> OwnPidNamespace() {
 
 absl::StatusOr<std::unique_ptr<Capture>> Capture::Open(CaptureOptions options) {
   RETURN_IF_ERROR(CheckKernelCannotHang(UpstreamKernelVersion()));
+  if (options.calls)
+    RETURN_IF_ERROR(CheckKernelCanTrace(UpstreamKernelVersion()));
   std::unique_ptr<Capture> capture(new Capture(std::move(options)));
   capture->cpus_checked_ns_ = MonotonicNanos();
   ASSIGN_OR_RETURN(const CpuSet online, OnlineCpus());
@@ -68,9 +60,7 @@ absl::Status Capture::LoadPrograms(size_t cpu_count) {
     return ErrnoError("cannot open the cgroup " + target.cgroup);
   }
   const cairn_settings settings = {
-      .ring_size = options_.ring_size != 0
-                       ? options_.ring_size
-                       : DefaultRingSize(options_, cpu_count),
+      .ring_size = RingSize(options_, cpu_count),
       .signature_mask = arch::SignatureMask(),
       .max_depth = options_.max_depth,
       .pid_namespace = pid_namespace,
@@ -119,15 +109,7 @@ absl::Status Capture::OpenCpus(const CpuSet& online) {
     }
   }
   for (const int cpu : online) {
-    absl::Status opened = OpenCpu(cpu);
-    // Time stands in well for cycles, and for no other event.
-    if (absl::IsUnimplemented(opened) && cpus_.empty() &&
-        options_.sampling->event.name == absl::string_view("cycles")) {
-      options_.warn(absl::StrCat(opened.message(), "; using cpu-clock"));
-      options_.sampling = {*FindEventType("cpu-clock"),
-                           options_.sampling->frequency};
-      opened = OpenCpu(cpu);
-    }
+    const absl::Status opened = OpenCpu(cpu);
     if (absl::IsPermissionDenied(opened)) return ExplainFailure(opened);
     if (!absl::IsUnavailable(opened)) RETURN_IF_ERROR(opened);
   }
@@ -136,23 +118,50 @@ absl::Status Capture::OpenCpus(const CpuSet& online) {
 
 // Task events come from every CPU, whichever ones are sampled.
 absl::Status Capture::OpenCpu(int number) {
-  const uint64_t incarnation = CpuIncarnation(number);
+  const uint64_t online_stamp = CpuOnlineStamp(number);
   ASSIGN_OR_RETURN(TaskRing tasks, TaskRing::Open(number, TaskRingSize(),
                                                   options_.wake_for_tasks));
   UniqueFd sampler;
   if (options_.sampling &&
       (!options_.cpus || options_.cpus->contains(number))) {
-    ASSIGN_OR_RETURN(sampler, OpenSamplingEvent(*options_.sampling, number,
-                                                programs_->sample_program()));
+    ASSIGN_OR_RETURN(sampler, OpenSampler(number));
     if (started_) SetEventEnabled(sampler, true);
   }
   Watch(tasks.fd(), /*is_task_ring=*/true);
-  cpus_.emplace(number, Cpu{std::move(tasks), std::move(sampler), incarnation});
+  cpus_.emplace(number,
+                Cpu{std::move(tasks), std::move(sampler), online_stamp});
   return absl::OkStatus();
 }
 
-absl::Status Capture::Start() {
+absl::StatusOr<UniqueFd> Capture::OpenSampler(int cpu) {
+  Sampling& sampling = *options_.sampling;
+  absl::StatusOr<UniqueFd> sampler =
+      OpenSamplingEvent(sampling, cpu, programs_->sample_program());
+  // Time stands in well for cycles, and for no other event. All CPUs must count
+  // the same, so only the first that is sampled may decide this.
+  if (absl::IsUnimplemented(sampler.status()) && !has_sampler_ &&
+      sampling.event.name == absl::string_view("cycles")) {
+    options_.warn(
+        absl::StrCat(sampler.status().message(), "; using cpu-clock"));
+    sampling = {*FindEventType("cpu-clock"), sampling.frequency};
+    return OpenSampler(cpu);
+  }
+  has_sampler_ |= sampler.ok();
+  return sampler;
+}
+
+// Any process may join a cgroup or become a user, so only PIDs rule one out.
+bool Capture::MayBeTarget(uint32_t pid) const {
+  return options_.target.pids.empty() || programs_->IsFollowed(pid);
+}
+
+absl::Status Capture::Prepare(Drain drain) {
+  return waits_ ? waits_->Scan(drain) : absl::OkStatus();
+}
+
+absl::Status Capture::Start(int64_t start_ns) {
   started_ = true;
+  if (waits_) waits_->Start(start_ns);
   if (calls_) calls_->Start();
   std::vector<const UniqueFd*> samplers;
   for (const auto& [number, cpu] : cpus_) {
@@ -162,10 +171,26 @@ absl::Status Capture::Start() {
   return absl::OkStatus();
 }
 
-void Capture::Stop() {
+void Capture::Poll(int64_t timeout_ns, Drain drain) {
+  Wait(std::min(timeout_ns, options_.tick_ns));
+  if (MonotonicNanos() - cpus_checked_ns_ >= options_.tick_ns)
+    FollowCpuChanges();
+  drain();
+  if (waits_) WarnOf(waits_->ScanIfDue(drain));
+}
+
+int64_t Capture::Stop(Drain drain) {
   started_ = false;
   if (calls_) calls_->Stop();
   for (const auto& [number, cpu] : cpus_) SetEventEnabled(cpu.sampler, false);
+  const int64_t stop_ns = MonotonicNanos();
+  if (waits_) WarnOf(waits_->Stop(stop_ns, drain));
+  drain();
+  return stop_ns;
+}
+
+void Capture::WarnOf(const absl::Status& status) const {
+  if (!status.ok()) options_.warn(std::string(status.message()));
 }
 
 void Capture::Watch(int fd, bool is_task_ring) {
@@ -202,7 +227,7 @@ void Capture::FollowCpuChanges() {
   for (auto cpu = cpus_.begin(); cpu != cpus_.end();) {
     const bool has_stayed =
         online->contains(cpu->first) &&
-        CpuIncarnation(cpu->first) == cpu->second.incarnation;
+        CpuOnlineStamp(cpu->first) == cpu->second.online_stamp;
     if (!has_stayed) cpu->second.tasks.Drain(held_events_);
     cpu = has_stayed ? std::next(cpu) : cpus_.erase(cpu);
   }

@@ -12,80 +12,70 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/unique_fd.h"
 #include "userspace/capture/bpf_programs.h"
-#include "userspace/capture/cpu_set.h"
-#include "userspace/capture/perf_event.h"
+#include "userspace/capture/capture_options.h"
+#include "userspace/capture/perf/cpu_set.h"
+#include "userspace/capture/perf/perf_event.h"
+#include "userspace/capture/perf/task_ring.h"
 #include "userspace/capture/sample_ring.h"
-#include "userspace/capture/task_ring.h"
 #include "userspace/capture/wait_watcher.h"
+#include "userspace/events/sample_source.h"
 
 namespace cairn {
 
-// The tasks to record: those that pass every part that is set.
-struct Target {
-  std::vector<uint32_t> pids;  // And their descendants from now on.
-  std::string cgroup;          // A cgroup v2 folder, with its subtree.
-  std::optional<uint32_t> uid;
-  uint32_t launched_pid = 0;  // Our child, left out until it calls exec.
-};
-
-struct CaptureOptions {
-  Target target;
-  std::optional<Sampling> sampling;
-  std::optional<CallProbeOptions> calls;
-  // Time off the CPU is recorded if this is set. Shorter waits are thinned.
-  std::optional<uint64_t> wait_threshold_ns;
-  std::optional<CpuSet> cpus;  // To sample on; all by default.
-  uint32_t max_depth = 1024;
-  bool use_unwind_rules = true;
-  bool report_cgroups = false;
-  // Wake for each task event, to open a short process's files while it lives.
-  // With unwind rules its first sample wakes the reader too, a little later.
-  bool wake_for_tasks = true;
-  uint64_t ring_size = 0;  // A power of two; by default it follows the rate.
-  WarningSink warn;
-};
-
-// The kernel's side of a recording: the programs, each CPU's events and the
-// rings. Task events flow from Open on, and samples between Start and Stop.
-class Capture {
+// The kernel as a source of samples.
+//
+// It owns the BPF programs, the ring buffer that they write to, and two perf
+// events on each CPU: one that runs the sampling program, and one that reports
+// mappings, forks, execs and exits. Task events flow from Open on, and samples
+// between Start and Stop. Poll sleeps in epoll until a ring buffer or a WakeOn
+// descriptor wants attention, or for a tick.
+class Capture : public SampleSource {
  public:
   static absl::StatusOr<std::unique_ptr<Capture>> Open(CaptureOptions options);
 
-  absl::Status Start();
-  void Stop();
-
-  // Also ends a Wait when `fd` turns readable.
+  // Also ends a Poll when `fd` turns readable.
   void WakeOn(int fd) { Watch(fd, /*is_task_ring=*/false); }
-  void Wait(int64_t timeout_ns);
-
-  SampleRing& samples() { return *samples_; }
-  // Appends every task event from before the call, in no order.
-  void DrainTaskEvents(std::vector<TaskEvent>& events);
-  // Opens events on CPUs that have come online.
-  void FollowCpuChanges();
-
-  BpfPrograms& programs() { return *programs_; }
   // Only if the options ask for calls.
   CallProbes& calls() { return *calls_; }
-  // Null unless the options ask for waits. The caller starts and stops it.
-  WaitWatcher* waits() { return waits_ ? &*waits_ : nullptr; }
-  // With the event that is really in use.
-  const CaptureOptions& options() const { return options_; }
+
+  ProfileInfo Describe() const override { return DescribeCapture(options_); }
+  uint32_t max_depth() const override { return options_.max_depth; }
+  WalkerTables* walker_tables() override {
+    return options_.use_unwind_rules ? programs_.get() : nullptr;
+  }
+  std::vector<uint32_t> PresentPids() const override {
+    return cairn::PresentPids(options_.target);
+  }
+  bool MayBeTarget(uint32_t pid) const override;
+  absl::Status Prepare(Drain drain) override;
+  absl::Status Start(int64_t start_ns) override;
+  void Poll(int64_t timeout_ns, Drain drain) override;
+  int64_t Stop(Drain drain) override;
+  bool DrainRecords(absl::FunctionRef<void(absl::string_view)> visit) override {
+    return samples_->Drain(visit);
+  }
+  void DrainTaskEvents(std::vector<TaskEvent>& events) override;
+  SourceCounts Count() const override { return programs_->Count(); }
 
  private:
   struct Cpu {
     TaskRing tasks;
     UniqueFd sampler;
-    uint64_t incarnation;
+    uint64_t online_stamp;
   };
 
   explicit Capture(CaptureOptions options) : options_(std::move(options)) {}
   absl::Status LoadPrograms(size_t cpu_count);
   absl::Status OpenCpus(const CpuSet& online);
   absl::Status OpenCpu(int number);
+  absl::StatusOr<UniqueFd> OpenSampler(int cpu);
   void Watch(int fd, bool is_task_ring);
+  void Wait(int64_t timeout_ns);
+  // Opens events on CPUs that have come online.
+  void FollowCpuChanges();
+  void WarnOf(const absl::Status& status) const;
 
-  CaptureOptions options_;
+  CaptureOptions options_;  // With the event that is really in use.
   UniqueFd poller_;
   std::unique_ptr<BpfPrograms> programs_;
   std::optional<CallProbes> calls_;
@@ -94,6 +84,7 @@ class Capture {
   std::map<int, Cpu> cpus_;
   std::vector<TaskEvent> held_events_;
   int64_t cpus_checked_ns_ = 0;
+  bool has_sampler_ = false;
   bool started_ = false;
   bool woken_by_tasks_ = false;
 };

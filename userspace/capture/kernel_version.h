@@ -18,6 +18,9 @@ std::string FormatKernelVersion(uint32_t version);
 // CAIRN_KERNEL_IS_PATCHED is set.
 absl::Status CheckKernelCannotHang(uint32_t version);
 
+// Fails if a kernel of that version cannot run the probes of `cairn trace`.
+absl::Status CheckKernelCanTrace(uint32_t version);
+
 }  // namespace cairn
 
 #endif  // CAIRN_USERSPACE_CAPTURE_KERNEL_VERSION_H_

@@ -11,7 +11,9 @@ struct cairn_bpf;
 
 namespace cairn {
 
-// Runs the programs that time threads off the CPU.
+// Runs the BPF programs that time threads off the CPU. Most of them run at each
+// context switch. A thread that sleeps on and on causes none, so this class
+// also scans all threads about once a second, on the caller's thread.
 class WaitWatcher {
  public:
   // Empties the ring. A scan calls it as it goes.

@@ -6,6 +6,6 @@ add_executable(cairn ${sources})
 set_target_properties(cairn PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(main.cc PROPERTIES
-  COMPILE_DEFINITIONS CAIRN_VERSION="${PROJECT_VERSION}"
-  SKIP_UNITY_BUILD_INCLUSION ON)
+  COMPILE_DEFINITIONS CAIRN_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(cairn REUSE_FROM cairn_headers)
 target_link_libraries(cairn PRIVATE cairn_userspace CLI11::CLI11)

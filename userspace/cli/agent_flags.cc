@@ -12,7 +12,7 @@
 #include "re2/re2.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/cli/agent_config.h"
-#include "userspace/cli/inputs.h"
+#include "userspace/query/load/inputs.h"
 
 namespace cairn {
 namespace {
@@ -110,7 +110,7 @@ absl::StatusOr<AgentOptions> AgentFlags::ToOptions() const {
       .debug_dirs = debug_dirs_,
       .say = [](const std::string& line) { PrintNote("cairn: " + line); }};
   ASSIGN_OR_RETURN(options.session, capture_.ToOptions());
-  Sampling& sampling = options.session.pipeline.capture.sampling.emplace();
+  Sampling& sampling = options.session.capture.sampling.emplace();
   ASSIGN_OR_RETURN(sampling.event, FindEventType("cpu-clock"));
   ASSIGN_OR_RETURN(sampling.frequency, ToFrequency(frequency_.value_or(19)));
 

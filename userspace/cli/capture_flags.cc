@@ -96,8 +96,8 @@ absl::StatusOr<SessionOptions> CaptureFlags::ToOptions() const {
     }
     options.duration_ns = static_cast<int64_t>(*seconds * kNanosPerSecond);
   }
-  options.pipeline.capture.warn = PrintWarning;
-  RETURN_IF_ERROR(SetStackOptions(*this, options.pipeline.capture));
+  options.capture.warn = PrintWarning;
+  RETURN_IF_ERROR(SetStackOptions(*this, options.capture));
   if (user) {
     ASSIGN_OR_RETURN(options.user, FindUser(*user));
   }

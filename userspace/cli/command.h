@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "userspace/base/errors.h"
 
 namespace cairn {
 
@@ -68,6 +69,7 @@ bool RegisterCommand(int place_in_help, const char* name, const char* summary) {
 void PrintError(const std::string& message);
 void PrintWarning(const std::string& message);
 void PrintNote(const std::string& message);
+inline Messages PrintedMessages() { return {PrintWarning, PrintNote}; }
 
 }  // namespace cairn
 

@@ -1,88 +1,28 @@
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/exporters.h"
-#include "userspace/cli/output.h"
-#include "userspace/cli/text_table.h"
 #include "userspace/cli/view_flags.h"
 #include "userspace/formats/html/html_writer.h"
 #include "userspace/formats/svg_writer.h"
-#include "userspace/profile/comparison.h"
-#include "userspace/profile/function_table.h"
-#include "userspace/profile/merge_info.h"
+#include "userspace/profile/merge/merge_info.h"
+#include "userspace/profile/views/comparison.h"
+#include "userspace/query/export/exporters.h"
+#include "userspace/query/export/output.h"
+#include "userspace/query/tables/changes.h"
 
 namespace cairn {
 namespace {
 
 constexpr size_t kDiffRows = 30;
-
-struct FunctionChange {
-  uint32_t name;
-  Change self;
-  Change total;
-
-  // A function that only calls others can still have grown.
-  const Change& telling() const { return self.is_noise ? total : self; }
-  auto importance() const {
-    return std::tuple(!self.is_noise, !telling().is_noise,
-                      std::abs(telling().difference()),
-                      std::abs(self.difference()), total.after, ~name);
-  }
-};
-
-std::vector<FunctionChange> CompareFunctions(const Comparison& comparison) {
-  const auto before =
-      SumByFunction(comparison.tree(), comparison.before().self);
-  const auto after = SumByFunction(comparison.tree(), comparison.after().self);
-  std::vector<FunctionChange> changes;
-  for (uint32_t name = 0; name < before.size(); ++name) {
-    if (before[name].total == 0 && after[name].total == 0) continue;
-    changes.push_back(
-        {name, comparison.Judge(before[name].self, after[name].self),
-         comparison.Judge(before[name].total, after[name].total)});
-  }
-  std::ranges::sort(changes, std::greater(), &FunctionChange::importance);
-  return changes;
-}
-
-std::string FormatChanges(const Comparison& comparison, size_t top) {
-  std::vector<TextRow> rows = {{"SELF BEFORE", "AFTER", "CHANGE",
-                                "TOTAL BEFORE", "AFTER", "CHANGE", "VERDICT",
-                                "FUNCTION"}};
-  for (const FunctionChange& function : CompareFunctions(comparison)) {
-    if (rows.size() > top) break;
-    TextRow& row = rows.emplace_back();
-    for (const Change& change : {function.self, function.total}) {
-      row.push_back(absl::StrFormat("%.2f%%", 100 * change.before));
-      row.push_back(absl::StrFormat("%.2f%%", 100 * change.after));
-      row.push_back(absl::StrFormat("%+.2f%%", 100 * change.difference()));
-    }
-    const Change& telling = function.telling();
-    row.emplace_back(telling.is_noise           ? "noise"
-                     : telling.difference() > 0 ? "grew"
-                                                : "shrank");
-    row.push_back(comparison.tree().names[function.name].text);
-  }
-  const Comparison::Side& before = comparison.before();
-  const Comparison::Side& after = comparison.after();
-  return absl::StrCat(MetricName(after.measure.metric()), ": ",
-                      before.measure.FormatWithUnit(before.whole), " before, ",
-                      after.measure.FormatWithUnit(after.whole),
-                      " after; shares are of each one's own total\n\n",
-                      FormatTable(rows, 6));
-}
 
 void NoteUnlikeBuilds(const std::vector<std::string>& modules) {
   constexpr size_t kMostListed = 3;

@@ -8,9 +8,9 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/exporters.h"
-#include "userspace/cli/output.h"
 #include "userspace/cli/view_flags.h"
+#include "userspace/query/export/exporters.h"
+#include "userspace/query/export/output.h"
 
 namespace cairn {
 namespace {
@@ -81,7 +81,7 @@ class ExportCommand : public Command {
   std::optional<std::string> format_;
   std::string output_ = "-";
   ViewFlags view_flags_;
-  ExportOptions options_;
+  ExportOptions options_{.warn = PrintWarning};
 };
 
 const bool kExportRegistered = RegisterCommand<ExportCommand>(

@@ -2,9 +2,10 @@
 
 #include "userspace/base/status_macros.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/info_formats.h"
-#include "userspace/cli/inputs.h"
-#include "userspace/cli/output.h"
+#include "userspace/cli/view_flags.h"
+#include "userspace/query/export/output.h"
+#include "userspace/query/load/inputs.h"
+#include "userspace/query/tables/info_formats.h"
 
 namespace cairn {
 namespace {
@@ -15,7 +16,7 @@ class InfoCommand : public Command {
     flags.Argument("FILE", &file_,
                    "A raw profile, a pprof file, folded text, a folder, or -");
     flags.Option("--json", "", &json_, "Print one JSON object");
-    options_.DeclarePeriod(flags);
+    DeclarePeriod(flags, options_);
     flags.Footer("Example:  cairn info --json profile.cairn");
   }
 
@@ -29,7 +30,7 @@ class InfoCommand : public Command {
  private:
   std::string file_;
   bool json_ = false;
-  InputOptions options_;
+  InputOptions options_{.messages = PrintedMessages()};
 };
 
 const bool kInfoRegistered = RegisterCommand<InfoCommand>(

@@ -15,7 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "userspace/base/errors.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/output.h"
+#include "userspace/query/export/output.h"
 
 namespace cairn {
 namespace {

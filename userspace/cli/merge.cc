@@ -10,10 +10,10 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/input_files.h"
-#include "userspace/cli/inputs.h"
-#include "userspace/cli/output.h"
-#include "userspace/cli/summary.h"
+#include "userspace/cli/view_flags.h"
+#include "userspace/query/export/output.h"
+#include "userspace/query/load/input_files.h"
+#include "userspace/query/load/inputs.h"
 
 namespace cairn {
 namespace {
@@ -44,7 +44,7 @@ class MergeCommand : public Command {
                  "The merged profile, which may also be an input (required)");
     flags.Option("--skip-bad", "", &options_.skip_bad,
                  "Warn of an input that cannot be read, and go on without it");
-    options_.DeclarePeriod(flags);
+    DeclarePeriod(flags, options_);
     flags.Argument("FILE", &files_,
                    "Raw profiles, pprof files, folded text, folders, or -");
     flags.Footer(
@@ -60,7 +60,8 @@ class MergeCommand : public Command {
     ASSIGN_OR_RETURN(const std::unique_ptr<OutputFile> output,
                      CreateProfileOutput(output_));
     ASSIGN_OR_RETURN(const Inputs inputs, ReadInputs(files_, options_));
-    RETURN_IF_ERROR(PublishProfile(inputs.profile, output_, *output));
+    RETURN_IF_ERROR(
+        PublishProfile(inputs.profile, output_, PrintWarning, *output));
 
     uint64_t samples = 0;
     for (const Sample& sample : inputs.profile.samples) samples += sample.count;
@@ -75,7 +76,7 @@ class MergeCommand : public Command {
  private:
   std::string output_;
   std::vector<std::string> files_;
-  InputOptions options_{.merging = true};
+  InputOptions options_{.messages = PrintedMessages(), .merging = true};
 };
 
 const bool kMergeRegistered = RegisterCommand<MergeCommand>(

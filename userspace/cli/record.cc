@@ -7,9 +7,9 @@
 #include "userspace/base/text.h"
 #include "userspace/cli/capture_flags.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/inputs.h"
-#include "userspace/cli/recording_file.h"
 #include "userspace/cli/summary.h"
+#include "userspace/query/load/inputs.h"
+#include "userspace/recorder/recording_file.h"
 
 namespace cairn {
 namespace {
@@ -33,7 +33,7 @@ class ProgressLine {
     if (!shown_) return;
     absl::FPrintF(stderr, "\rRecording: %d s, %s samples. Ctrl-C stops.\033[K",
                   info.duration_ns / kNanosPerSecond,
-                  WithCommas(info.counters.at("taken")));
+                  WithCommas(info.Get(Counter::kTaken)));
   }
 
  private:
@@ -80,7 +80,7 @@ class RecordCommand : public Command {
     RETURN_IF_ERROR(CheckDebugDirs(debug_dirs_));
     options.pipeline.debug_dirs = debug_dirs_;
     RETURN_IF_ERROR(SetSampling(options));
-    RETURN_IF_ERROR(SetWaits(options.pipeline.capture));
+    RETURN_IF_ERROR(SetWaits(options.capture));
     ASSIGN_OR_RETURN(const auto file, RecordingFile::Create(output_));
     if (NamesStandardOutput(output_)) options.command_output = STDERR_FILENO;
     options.pipeline.on_sample = [&](const Sample& sample, const SampleEvent&) {
@@ -92,9 +92,8 @@ class RecordCommand : public Command {
 
     Recording recording = session->Finish();
     Symbolizer symbolizer({.debug_dirs = debug_dirs_,
-                           .warn = PrintWarning,
-                           .progress = PrintNote,
-                           .only_perishable = no_symbolize_,
+                           .messages = PrintedMessages(),
+                           .postpone_files = no_symbolize_,
                            .cache_bytes = 0,
                            .cache_descriptors = 0});
     RETURN_IF_ERROR(file->Finish(recording, symbolizer));
@@ -104,7 +103,7 @@ class RecordCommand : public Command {
 
  private:
   absl::Status SetSampling(SessionOptions& options) const {
-    CaptureOptions& capture = options.pipeline.capture;
+    CaptureOptions& capture = options.capture;
     const bool is_narrow = !options.pids.empty() ||
                            (!options.command.empty() && !options.whole_system &&
                             options.cgroup.empty());
@@ -147,10 +146,12 @@ class RecordCommand : public Command {
   }
 
   absl::Status Record(Session& session, RecordingFile& file) const {
-    auto& properties = session.pipeline().profile().info.properties;
-    if (no_symbolize_) properties["symbolized"] = "no";
+    ProfileInfo& info = session.pipeline().profile().info;
+    info.set_awaits_names(no_symbolize_);
     // Only the program: its arguments may hold secrets.
-    if (!capture_.command.empty()) properties["command"] = capture_.command[0];
+    if (!capture_.command.empty()) {
+      info.Set(Property::kCommand, capture_.command[0]);
+    }
     const ProgressLine progress(capture_.command.empty());
     do {
       const Profile& profile = session.pipeline().profile();

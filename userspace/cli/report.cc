@@ -2,51 +2,19 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
-#include "userspace/base/text.h"
-#include "userspace/cli/callers.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/output.h"
-#include "userspace/cli/summary.h"
-#include "userspace/cli/top_functions.h"
 #include "userspace/cli/view_flags.h"
-#include "userspace/profile/statistics.h"
+#include "userspace/query/export/output.h"
+#include "userspace/query/tables/callers.h"
+#include "userspace/query/tables/summary.h"
+#include "userspace/query/tables/top_functions.h"
 
 namespace cairn {
 namespace {
 
 constexpr size_t kReportRows = 30;
-
-// "wall: 3.10 s (1.00 s on CPU, 2.00 s blocked, 100.0 ms runnable)"
-std::string ReportHeading(const Profile& profile, const View& view) {
-  const Measure measure(profile, view.metric);
-  const Statistics statistics = ComputeStatistics(profile);
-  uint64_t whole = 0;
-  for (const Sample& sample : profile.samples) {
-    whole += measure.AmountOf(sample);
-  }
-  std::string heading = absl::StrCat(MetricName(measure.metric()), ": ",
-                                     measure.FormatWithUnit(whole));
-  if (measure.is_time()) {
-    absl::StrAppend(&heading, " (");
-    if (measure.metric() == Metric::kWall) {
-      absl::StrAppend(&heading,
-                      FormatDuration(statistics.of(SampleKind::kCpu).weight),
-                      " on CPU, ");
-    }
-    absl::StrAppend(&heading, statistics.DescribeWaits(), ")");
-  } else if (measure.mixes_rates()) {
-    absl::StrAppend(&heading, " by weight (", WithCommas(statistics.samples),
-                    " were taken, at several rates)");
-  }
-  if (statistics.lost > 0) {
-    absl::StrAppend(&heading, "; the recording lost ",
-                    Counted(statistics.lost, "sample", "samples"));
-  }
-  return heading + "\n\n";
-}
 
 class ReportCommand : public Command {
  public:

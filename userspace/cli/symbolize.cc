@@ -9,9 +9,9 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/exporters.h"
-#include "userspace/cli/inputs.h"
-#include "userspace/cli/output.h"
+#include "userspace/query/export/exporters.h"
+#include "userspace/query/export/output.h"
+#include "userspace/query/load/inputs.h"
 #include "userspace/symbolize/symbolizer.h"
 
 namespace cairn {
@@ -64,15 +64,16 @@ class SymbolizeCommand : public Command {
     const std::optional<ExportFormat> format = ExportFormatOfPath(output_);
     ASSIGN_OR_RETURN(
         Inputs inputs,
-        ReadInputs({file_}, {.leave_unnamed = true,
+        ReadInputs({file_}, {.messages = PrintedMessages(),
+                             .leave_unnamed = true,
                              .keep_times = !format || format->wants_times}));
     Symbolizer({.debug_dirs = debug_dirs_,
-                .warn = PrintWarning,
-                .progress = PrintNote,
+                .messages = PrintedMessages(),
                 .cache_bytes = 0})
         .Symbolize(inputs.profile);
-    inputs.profile.info.properties.erase("symbolized");
-    RETURN_IF_ERROR(PublishProfile(inputs.profile, output_, *output));
+    inputs.profile.info.set_awaits_names(false);
+    RETURN_IF_ERROR(
+        PublishProfile(inputs.profile, output_, PrintWarning, *output));
     PrintNamingSummary(inputs.profile, output_);
     return 0;
   }

@@ -5,17 +5,16 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/cli/capture_flags.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/inputs.h"
-#include "userspace/cli/trace_output.h"
-#include "userspace/recorder/bell_threads.h"
-#include "userspace/trace/binary_finder.h"
+#include "userspace/cli/summary.h"
+#include "userspace/query/load/inputs.h"
+#include "userspace/trace/find/binary_finder.h"
+#include "userspace/trace/float_savers.h"
+#include "userspace/trace/trace_output.h"
 
 namespace cairn {
 namespace {
 
 constexpr int64_t kPrintIntervalNs = 20 * kNanosPerMilli;
-// Calls come in bursts that samples do not.
-constexpr uint64_t kCallRingSize = 32 << 20;
 
 class TraceCommand : public Command {
  public:
@@ -50,8 +49,8 @@ class TraceCommand : public Command {
     options.pipeline.debug_dirs = debug_dirs_;
     if (limit_ && *limit_ < 1) return UsageError("-n takes a number above 0");
     RETURN_IF_ERROR(PlanProbes(options));
-    const SymbolizerOptions naming{
-        .debug_dirs = debug_dirs_, .warn = PrintWarning, .progress = PrintNote};
+    const SymbolizerOptions naming{.debug_dirs = debug_dirs_,
+                                   .messages = PrintedMessages()};
     ASSIGN_OR_RETURN(const auto output,
                      TraceOutput::Open(output_, json_, functions_, naming));
     if (output->needs_standard_output()) options.command_output = STDERR_FILENO;
@@ -60,14 +59,19 @@ class TraceCommand : public Command {
       output->Add(sample, event);
     };
     ASSIGN_OR_RETURN(const auto session, Session::Open(std::move(options)));
-    std::unique_ptr<BellThreads> bells;
+    std::unique_ptr<FloatSavers> float_savers;
     if (WantsFloats()) {
-      ASSIGN_OR_RETURN(
-          bells, BellThreads::Start(session->pipeline().capture().calls()));
+      ASSIGN_OR_RETURN(float_savers,
+                       FloatSavers::Start(session->capture().calls()));
     }
     RETURN_IF_ERROR(Trace(*session, *output));
     Recording recording = session->Finish();
     RETURN_IF_ERROR(output->Finish(recording));
+    if (output->saves_profile()) {
+      PrintRecordingSummary(recording.profile, *output_);
+    } else {
+      PrintCallCounts(recording.profile);
+    }
     return session->exit_status();
   }
 
@@ -86,14 +90,14 @@ class TraceCommand : public Command {
     if (!functions.ok()) return WithContext(functions.status(), spec.binary);
     functions_ = *std::move(functions);
 
-    CaptureOptions& capture = options.pipeline.capture;
+    CaptureOptions& capture = options.capture;
     capture.calls = {.file = binary.file,
                      .limit = limit_.value_or(CAIRN_NO_CALL_LIMIT)};
     for (const TracedFunction& function : functions_) {
       capture.calls->sites.push_back(
           {function.offset, function.plan.for_probe()});
     }
-    if (capture.ring_size == 0) capture.ring_size = kCallRingSize;
+
     return absl::OkStatus();
   }
 
@@ -118,13 +122,13 @@ class TraceCommand : public Command {
     RETURN_IF_ERROR(session.Start());
     if (capture_.command.empty()) Announce();
     Pipeline& pipeline = session.pipeline();
-    pipeline.profile().info.properties["command"] = "calls to " + probe_;
+    pipeline.profile().info.Set(Property::kCommand, "calls to " + probe_);
     bool goes_on = true;
     while (goes_on && session.RunUntil(MonotonicNanos() + kPrintIntervalNs)) {
       const Profile& profile = pipeline.profile();
       RETURN_IF_ERROR(output.Flush(profile, pipeline.Origins()));
       goes_on = !output.reader_has_gone() &&
-                std::cmp_less(profile.info.counters.at("taken"),
+                std::cmp_less(profile.info.Get(Counter::kTaken),
                               limit_.value_or(CAIRN_NO_CALL_LIMIT));
     }
     return absl::OkStatus();

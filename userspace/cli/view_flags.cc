@@ -8,6 +8,7 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/huge_pages.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/query/load/selection.h"
 
 namespace cairn {
 namespace {
@@ -23,45 +24,10 @@ absl::Status CheckPatterns(absl::string_view flag,
   return absl::OkStatus();
 }
 
-// Refuses a metric that the recording was not made for. One that merely came
-// out empty, such as the CPU time of a sleeper, is no error.
-absl::Status CheckMetric(const Profile& profile, Metric metric) {
-  if (profile.samples.empty()) return absl::OkStatus();
-  const bool has_calls = HasSamplesOf(profile, Metric::kCalls);
-  const bool has_waits = HasSamplesOf(profile, Metric::kOffCpu);
-  if (metric == Metric::kCalls) {
-    if (has_calls) return absl::OkStatus();
-    return absl::FailedPreconditionError(
-        "the profile counts no calls; 'cairn trace -o FILE' makes one that "
-        "does");
-  }
-  if (!HasSamplesOf(profile, Metric::kWall)) {
-    return absl::FailedPreconditionError(
-        "the profile only counts calls; use --metric calls");
-  }
-  if (metric == Metric::kOffCpu && !has_waits) {
-    return absl::FailedPreconditionError(
-        "the profile has no off-CPU time; record with --off-cpu");
-  }
-  if (metric != Metric::kWall) return absl::OkStatus();
-  if (profile.info.event_unit != "nanoseconds" &&
-      HasSamplesOf(profile, Metric::kCpu)) {
-    return absl::FailedPreconditionError(
-        "--metric wall needs CPU samples that stand for time, as those of -e "
-        "cpu-clock do");
-  }
-  if (!has_waits) {
-    PrintWarning(
-        "the profile has no off-CPU time, so this is CPU time alone; record "
-        "with --off-cpu");
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 void ViewFlags::Declare(Flags& flags) {
-  flags.Option("--metric", "cpu|off-cpu|wall|calls", &metric_,
+  flags.Option("--metric", JoinMetricNames("|"), &metric_,
                "What to measure (default: cpu, or the only one there is)");
   flags.Option("--threads", "", &view_.threads,
                "Put each thread's name below its process's");
@@ -86,7 +52,7 @@ void ViewFlags::Declare(Flags& flags) {
                "Only samples from this long after the start");
   flags.Option("--to", "SECONDS", &inputs_.to,
                "Only samples until this long after the start");
-  inputs_.DeclarePeriod(flags);
+  DeclarePeriod(flags, inputs_);
   flags.Option("--debug-dir", "DIR", &inputs_.debug_dirs,
                "Look here for the names that the profile lacks");
 }
@@ -97,8 +63,10 @@ absl::StatusOr<Filter> ViewFlags::ParseFilter() const {
   RETURN_IF_ERROR(CheckPatterns("--ignore", filter.ignore));
   if (metric_) filter.metric = MetricNamed(*metric_);
   if (metric_ && !filter.metric) {
-    return UsageError(absl::StrCat(
-        "--metric is cpu, off-cpu, wall or calls, not '", *metric_, "'"));
+    std::string names = JoinMetricNames(", ");
+    names.replace(names.rfind(','), 1, " or");
+    return UsageError(
+        absl::StrCat("--metric is ", names, ", not '", *metric_, "'"));
   }
   for (const std::string& list : pids_) {
     for (const absl::string_view word : absl::StrSplit(list, ',')) {
@@ -123,28 +91,19 @@ absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
   ASSIGN_OR_RETURN(Filter filter, ParseFilter());
   PreferHugePages();
   inputs_.keep_times = needs.times;
-  ASSIGN_OR_RETURN(Inputs inputs, ReadInputs(files, inputs_));
-  Profile& profile = inputs.profile;
+  ASSIGN_OR_RETURN(Selection selection,
+                   Select(files, {inputs_, std::move(filter), view_.metric,
+                                  needs.every_metric}));
+  view_.metric = selection.metric;
+  return std::move(selection.profile);
+}
 
-  if (!view_.metric) {
-    view_.metric = filter.metric ? *filter.metric : DefaultMetric(profile);
-  }
-  // A window of time may well lack what the whole recording has.
-  if (!inputs_.from && !inputs_.to) {
-    const absl::Status status = CheckMetric(profile, *view_.metric);
-    const bool is_one_file = files.size() == 1 && files[0] != "-";
-    RETURN_IF_ERROR(is_one_file ? WithContext(status, files[0]) : status);
-  }
-  if (!needs.every_metric) filter.metric = view_.metric;
-  const bool had_samples = HasSamplesOf(profile, *view_.metric);
-  ApplyFilter(filter, profile);
-  if (!HasSamplesOf(profile, *view_.metric)) {
-    const bool is_filtered = had_samples || inputs_.from || inputs_.to;
-    PrintWarning(
-        absl::StrCat("no ", MetricName(*view_.metric), " samples ",
-                     is_filtered ? "match the filters" : "were found"));
-  }
-  return std::move(profile);
+void DeclarePeriod(Flags& flags, InputOptions& options) {
+  flags.Option("--since", "TIME", &options.since,
+               "Only profiles that reach past this time, such as 03:10, "
+               "'2026-01-31 03:10' or 10m");
+  flags.Option("--until", "TIME", &options.until,
+               "Only profiles that began by this time");
 }
 
 absl::StatusOr<size_t> RowLimit(std::optional<int64_t> top, size_t otherwise) {

@@ -7,9 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "userspace/cli/command.h"
-#include "userspace/cli/inputs.h"
-#include "userspace/profile/filter.h"
-#include "userspace/profile/view.h"
+#include "userspace/profile/views/filter.h"
+#include "userspace/profile/views/view.h"
+#include "userspace/query/load/inputs.h"
 
 namespace cairn {
 
@@ -39,8 +39,11 @@ class ViewFlags {
   Filter filter_;  // Without what the next two hold.
   std::vector<std::string> pids_;
   std::optional<std::string> metric_;
-  InputOptions inputs_;
+  InputOptions inputs_{.messages = PrintedMessages()};
 };
+
+// Adds --since and --until.
+void DeclarePeriod(Flags& flags, InputOptions& options);
 
 // What --top says, or `otherwise`.
 absl::StatusOr<size_t> RowLimit(std::optional<int64_t> top, size_t otherwise);

@@ -1,5 +1,2 @@
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libdw libelf liblzma libzstd)
 cairn_library(elf cairn_profile PkgConfig::libelf ZLIB::ZLIB)
-
-file(GLOB dwarf_sources CONFIGURE_DEPENDS dwarf/*.cc)
-target_sources(cairn_elf PRIVATE ${dwarf_sources})

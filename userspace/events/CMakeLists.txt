@@ -1,1 +1,1 @@
-cairn_library(events cairn_base)
+cairn_library(events cairn_profile)

@@ -1,8 +1,11 @@
 #include "userspace/events/record_decoder.h"
 
+#include <bit>
 #include <utility>
 
+#include "cairn/record.h"
 #include "cairn/stop_reason.h"
+#include "cairn/wait.h"
 
 namespace cairn {
 namespace {
@@ -14,14 +17,49 @@ const Record* Whole(absl::string_view record, cairn_record_kind kind) {
              : nullptr;
 }
 
-bool DecodeWait(SampleEvent& sample) {
+template <typename Frame>
+absl::Span<const Frame> FramesIn(absl::string_view record, size_t first,
+                                 size_t count) {
+  static_assert(sizeof(Frame) == sizeof(uint64_t));
+  return {
+      reinterpret_cast<const Frame*>(record.data() + cairn_frame_offset(first)),
+      count};
+}
+
+bool DecodeWait(bool is_stack_only, SampleEvent& sample) {
   const char* payload = sample.payload.data();
-  sample.wait = reinterpret_cast<const cairn_wait*>(payload);
   if (sample.payload.size() == sizeof(cairn_sleeper)) {
     sample.sleeper = &reinterpret_cast<const cairn_sleeper*>(payload)->walk;
+  } else if (sample.payload.size() != sizeof(cairn_wait)) {
+    return false;
   }
-  return sample.sleeper != nullptr ||
-         sample.payload.size() == sizeof(cairn_wait);
+  const auto& wait = *reinterpret_cast<const cairn_wait*>(payload);
+  sample.kind = wait.is_runnable ? SampleKind::kRunnable : SampleKind::kBlocked;
+  sample.wait = {.start_ns = static_cast<int64_t>(wait.start_ns),
+                 .number = wait.number,
+                 .is_first = wait.number == CAIRN_FIRST_WAIT,
+                 .is_stack_only = is_stack_only,
+                 .stack_was_sent = wait.stack_was_sent != 0};
+  return true;
+}
+
+// Sets the sample's kind, and whatever only that kind has. False if the record
+// is no sample, or its payload does not fit its kind.
+bool DecodeKind(uint8_t record_kind, SampleEvent& sample) {
+  switch (record_kind) {
+    case CAIRN_RECORD_CPU_SAMPLE:
+      sample.kind = SampleKind::kCpu;
+      return true;
+    case CAIRN_RECORD_CALL:
+      sample.kind = SampleKind::kCall;
+      return true;
+    case CAIRN_RECORD_WAIT:
+      return DecodeWait(/*is_stack_only=*/false, sample);
+    case CAIRN_RECORD_WAIT_STACK:
+      return DecodeWait(/*is_stack_only=*/true, sample);
+    default:
+      return false;
+  }
 }
 
 }  // namespace
@@ -36,7 +74,9 @@ std::optional<SampleEvent> RecordDecoder::Decode(absl::string_view record) {
           Whole<cairn_stack_page>(record, CAIRN_RECORD_STACK_PAGE)) {
     const auto pending = copies_by_tid_.find(page->tid);
     if (pending != copies_by_tid_.end()) {
-      pending->second.copy.pages.push_back(*page);
+      pending->second.copy.pages.push_back(
+          {page->address,
+           std::bit_cast<decltype(StackCopy::Page::bytes)>(page->bytes)});
     }
     return std::nullopt;
   }
@@ -48,29 +88,34 @@ std::optional<SampleEvent> RecordDecoder::Decode(absl::string_view record) {
 std::optional<SampleEvent> RecordDecoder::DecodeSample(
     absl::string_view record) {
   const auto* head = reinterpret_cast<const cairn_sample_head*>(record.data());
-  if (record.size() < sizeof(*head) || head->kind < CAIRN_RECORD_CPU_SAMPLE ||
-      head->kind > CAIRN_RECORD_WAIT_STACK ||
+  if (record.size() < sizeof(*head) ||
       record.size() != cairn_sample_size(head)) {
     return std::nullopt;
   }
-  const auto* frames =
-      reinterpret_cast<const uint64_t*>(record.data() + cairn_frame_offset(0));
   SampleEvent sample{
-      head,
-      {frames, head->user_frames},
-      {frames + head->user_frames, head->kernel_frames},
-      record.substr(cairn_payload_offset(head), head->payload_size)};
-  if (head->kind >= CAIRN_RECORD_WAIT && !DecodeWait(sample))
-    return std::nullopt;
+      .time_ns = static_cast<int64_t>(head->time_ns),
+      .weight = head->weight,
+      .cpu = head->cpu,
+      .task = {head->pid, head->tid, head->address_space, head->cgroup,
+               std::bit_cast<TaskName>(head->process_name),
+               std::bit_cast<TaskName>(head->thread_name)},
+      .user_frames = FramesIn<NativeFrame>(record, 0, head->user_frames),
+      .kernel_frames =
+          FramesIn<KernelFrame>(record, head->user_frames, head->kernel_frames),
+      .stop_reason = head->stop_reason,
+      .rule_epoch = head->rule_epoch,
+      .payload = record.substr(cairn_payload_offset(head), head->payload_size)};
+  if (!DecodeKind(head->kind, sample)) return std::nullopt;
   // A wait's copy goes with the stack that is sent ahead.
-  if (head->stop_reason != CAIRN_STOP_RULE_NOT_LOADED ||
-      head->kind == CAIRN_RECORD_WAIT)
+  if (sample.stop_reason != CAIRN_STOP_RULE_NOT_LOADED ||
+      (sample.wait && !sample.wait->is_stack_only)) {
     return sample;
+  }
 
   auto pending = copies_by_tid_.extract(head->tid);
   if (pending && !sample.user_frames.empty() &&
       pending.mapped().copy.walk.pc ==
-          (sample.user_frames.back() & ~CAIRN_FRAME_EXACT)) {
+          sample.user_frames.back().address().value()) {
     current_copy_ = std::move(pending.mapped().copy);
     sample.stack_copy = &current_copy_;
   }

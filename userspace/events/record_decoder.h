@@ -6,27 +6,17 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
-#include "absl/types/span.h"
-#include "cairn/record.h"
-#include "cairn/wait.h"
+#include "userspace/events/sample_event.h"
 #include "userspace/events/stack_copy.h"
 
 namespace cairn {
 
-// A checked cairn_sample. It points into the record's bytes and the decoder.
-struct SampleEvent {
-  const cairn_sample_head* head = nullptr;
-  absl::Span<const uint64_t> user_frames;  // Both leaf first.
-  absl::Span<const uint64_t> kernel_frames;
-  absl::string_view payload;
-  // Goes on from the last user frame. Null if BPF sent none.
-  const StackCopy* stack_copy = nullptr;
-  // In the payload of a wait's records; see cairn/wait.h.
-  const cairn_wait* wait = nullptr;
-  const cairn_walk* sleeper = nullptr;
-};
-
-// Turns the ring's records, in order, into samples.
+// Turns the records of BPF's ring buffer, in order, into samples. Nothing past
+// this class knows their layout.
+//
+// A stack copy comes as several records ahead of its sample, and other CPUs'
+// records can come in between. So the decoder holds the parts, by thread, until
+// the sample arrives. Not thread-safe.
 class RecordDecoder {
  public:
   // `record` is 8-byte aligned. There is no result for a part of a stack copy,

@@ -3,9 +3,5 @@ find_library(MD_ARCHIVE libmd.a REQUIRED)
 
 cairn_library(formats cairn_profile ZLIB::ZLIB nlohmann_json::nlohmann_json ${MD_ARCHIVE})
 
-# A format of several files has a folder.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-set_property(TARGET cairn_formats PROPERTY SOURCES ${sources})
-
 include(html/embed_viewer.cmake)
 cairn_embed_viewer(cairn_formats)

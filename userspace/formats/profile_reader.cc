@@ -5,7 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/base/status_macros.h"
-#include "userspace/formats/folded_reader.h"
+#include "userspace/formats/folded/reader.h"
 #include "userspace/formats/foreign.h"
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/reader.h"

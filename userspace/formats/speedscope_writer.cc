@@ -10,8 +10,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "userspace/formats/text_writer.h"
-#include "userspace/profile/call_tree.h"
-#include "userspace/profile/display_names.h"
+#include "userspace/profile/views/call_tree.h"
+#include "userspace/profile/views/display_names.h"
 
 namespace cairn {
 namespace {

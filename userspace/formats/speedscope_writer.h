@@ -4,7 +4,7 @@
 #include "absl/status/status.h"
 #include "userspace/base/byte_sink.h"
 #include "userspace/profile/profile.h"
-#include "userspace/profile/view.h"
+#include "userspace/profile/views/view.h"
 
 namespace cairn {
 

@@ -11,8 +11,8 @@
 #include "absl/strings/str_replace.h"
 #include "userspace/base/text.h"
 #include "userspace/formats/text_writer.h"
-#include "userspace/profile/call_tree.h"
-#include "userspace/profile/display_names.h"
+#include "userspace/profile/views/call_tree.h"
+#include "userspace/profile/views/display_names.h"
 
 namespace cairn {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "absl/status/status.h"
 #include "userspace/base/byte_sink.h"
-#include "userspace/profile/comparison.h"
 #include "userspace/profile/profile.h"
-#include "userspace/profile/view.h"
+#include "userspace/profile/views/comparison.h"
+#include "userspace/profile/views/view.h"
 
 namespace cairn {
 

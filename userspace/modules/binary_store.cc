@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "userspace/elf/file_fingerprint.h"
-#include "userspace/modules/jit_process.h"
+#include "userspace/modules/jit/jit_process.h"
 #include "userspace/modules/vdso.h"
 
 namespace cairn {
@@ -42,18 +42,20 @@ std::shared_ptr<Binary> VdsoBinary(std::string name, const SharedFd& copy) {
 
 }  // namespace
 
-BinaryStore::BinaryStore(size_t descriptor_budget)
-    : file_budget_(std::max<size_t>(descriptor_budget / 2, 2)),
-      opener_(descriptor_budget / 4 + 2),
-      jit_(opener_, descriptor_budget / 8 + 1),
+BinaryStore::BinaryStore(size_t descriptor_budget, Host host)
+    : host_(host),
+      file_budget_(std::max<size_t>(descriptor_budget / 2, 2)),
+      opener_(host.proc, descriptor_budget / 4 + 2),
+      jit_(host, opener_, descriptor_budget / 8 + 1),
       vdso_(VdsoBinary("[vdso]", CopyOwnVdso())) {}
 
 void BinaryStore::Resolve(MappedFile& file, uint32_t tid) {
   if (file.path == "[vdso]") {
     const bool is_32_bit = file.end.value() <= UINT32_MAX;
     if (is_32_bit && (vdso32_ == nullptr || vdso32_->origin.file == nullptr)) {
-      vdso32_ = VdsoBinary("[vdso32]", CopyVdso32(tid, file.start.value(),
-                                                  file.end - file.start));
+      vdso32_ =
+          VdsoBinary("[vdso32]", CopyVdso32(host_.proc, tid, file.start.value(),
+                                            file.end - file.start));
     }
     file.binary = is_32_bit ? vdso32_ : vdso_;
   } else if (file.path.starts_with('[')) {
@@ -65,8 +67,10 @@ void BinaryStore::Resolve(MappedFile& file, uint32_t tid) {
   }
   if (file.binary == nullptr) {
     file.binary = BinaryWithoutFile(ModuleKind::kFile, file.path);
+    Module& module = file.binary->module;
+    module.why_no_rules = module.why_no_names = opener_.WhyNotFound(file, tid);
   }
-  file.binary->last_used_ns = MonotonicNanos();
+  file.binary->last_used_ns = host_.clock.Now();
 }
 
 // No other file can take the inode of one that we hold open. So this needs
@@ -92,7 +96,7 @@ std::shared_ptr<Binary> BinaryStore::FindHeld(const MappedFile& file) {
 std::shared_ptr<Binary> BinaryStore::FindMapped(const MappedFile& file,
                                                 uint32_t tid) {
   struct stat status{};
-  if (stat(MapFilesLink(file, tid).c_str(), &status) != 0 ||
+  if (stat(opener_.MapFilesLink(file, tid).c_str(), &status) != 0 ||
       !IsMappedInode(file, status)) {
     return nullptr;
   }
@@ -192,7 +196,7 @@ std::shared_ptr<Binary> BinaryStore::InternWhileHashing(
 
 SharedFd BinaryStore::Content(const MappedFile& file, uint32_t tid) {
   Binary& binary = *file.binary;
-  binary.last_used_ns = MonotonicNanos();
+  binary.last_used_ns = host_.clock.Now();
   if (binary.origin.file != nullptr &&
       StampOf(StatusOf(binary.origin.file)) != binary.stamp) {
     binary.origin.file = nullptr;
@@ -201,6 +205,10 @@ SharedFd BinaryStore::Content(const MappedFile& file, uint32_t tid) {
   if (binary.origin.file == nullptr &&
       binary.module.kind == ModuleKind::kFile) {
     Open(file, tid);
+    if (binary.origin.file == nullptr &&
+        binary.module.why_no_rules == Problem::kNone) {
+      binary.module.why_no_rules = opener_.WhyNotFound(file, tid);
+    }
   }
   return binary.origin.file;
 }
@@ -225,7 +233,7 @@ void BinaryStore::CloseLeastUseful() {
 }
 
 void BinaryStore::Sweep() {
-  const int64_t now = MonotonicNanos();
+  const int64_t now = host_.clock.Now();
   absl::erase_if(by_identity_, [&](const auto& entry) {
     const std::shared_ptr<Binary>& binary = entry.second;
     const bool is_idle =

@@ -13,19 +13,26 @@
 #include "absl/container/flat_hash_set.h"
 #include "userspace/elf/elf_file.h"
 #include "userspace/modules/binary.h"
-#include "userspace/modules/jit_modules.h"
+#include "userspace/modules/jit/jit_modules.h"
 #include "userspace/modules/mapped_file_opener.h"
 
 namespace cairn {
 
-// Knows each binary once, and keeps it readable within a budget of
-// descriptors. Every `tid` is a thread of the process concerned. Not
+// The executables and libraries that recorded processes have mapped.
+//
+// Many processes map the same file, and containers have copies of it, so the
+// store reads a file's identity once and hands all of them one Binary. It keeps
+// the file open, since it may be deleted before its frames are unwound or
+// named. Descriptors are limited, so the least useful files are closed and
+// opened again on demand. Every `tid` is a thread of the process concerned. Not
 // thread-safe.
 class BinaryStore {
  public:
-  explicit BinaryStore(size_t descriptor_budget);
+  explicit BinaryStore(size_t descriptor_budget, Host host = {});
 
-  // Sets file.binary. One that cannot be opened has only its path.
+  Host host() const { return host_; }
+
+  // Sets file.binary. One that cannot be opened has only its path, and why.
   void Resolve(MappedFile& file, uint32_t tid);
 
   // A resolved file's content, opened again if need be; or null.
@@ -57,6 +64,7 @@ class BinaryStore {
                 const SharedFd& held);
   void CloseLeastUseful();
 
+  Host host_;
   size_t file_budget_;
   MappedFileOpener opener_;
   JitModules jit_;

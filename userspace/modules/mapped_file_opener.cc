@@ -19,14 +19,16 @@ namespace {
 
 constexpr size_t kMostRootsTried = 32;
 
-std::string LinkPrefix(const MappedFile& file, uint32_t tid) {
-  return absl::StrCat("/proc/", tid, "/map_files/",
+std::string LinkPrefix(const ProcView& proc, const MappedFile& file,
+                       uint32_t tid) {
+  return absl::StrCat(proc.PathOf(tid, "map_files/"),
                       absl::Hex(file.start.value()), "-");
 }
 
 // A loader may map a whole file and then parts over it, which moves the end.
-std::string FindShortenedLink(const MappedFile& file, uint32_t tid) {
-  const std::filesystem::path prefix = LinkPrefix(file, tid);
+std::string FindShortenedLink(const ProcView& proc, const MappedFile& file,
+                              uint32_t tid) {
+  const std::filesystem::path prefix = LinkPrefix(proc, file, tid);
   std::error_code error;
   for (std::filesystem::directory_iterator link(prefix.parent_path(), error);
        link != std::filesystem::directory_iterator(); link.increment(error)) {
@@ -109,8 +111,10 @@ std::string ChrootPath(const SharedFd& root) {
   return path == "/" ? "" : path;
 }
 
-std::string MapFilesLink(const MappedFile& file, uint32_t tid) {
-  return absl::StrCat(LinkPrefix(file, tid), absl::Hex(file.end.value()));
+std::string MappedFileOpener::MapFilesLink(const MappedFile& file,
+                                           uint32_t tid) const {
+  return absl::StrCat(LinkPrefix(proc_, file, tid),
+                      absl::Hex(file.end.value()));
 }
 
 // Devices are not compared: on overlayfs and btrfs, stat gives another one.
@@ -124,14 +128,15 @@ bool IsReportedUniquely(const MappedFile& file, const struct stat& status,
          (file.generation != 0 && FileSystemOf(fd) == OVERLAYFS_SUPER_MAGIC);
 }
 
-MappedFileOpener::MappedFileOpener(size_t root_budget)
-    : roots_(root_budget),
+MappedFileOpener::MappedFileOpener(const ProcView& proc, size_t root_budget)
+    : proc_(proc),
+      roots_(root_budget),
       debug_folders_(root_budget / 4),
       own_root_(roots_.Share(OpenDirectory("/").value_or(UniqueFd()))) {}
 
 SharedFd MappedFileOpener::RootOf(uint32_t tid) {
   return roots_.Share(
-      OpenDirectory(absl::StrCat("/proc/", tid, "/root")).value_or(UniqueFd()));
+      OpenDirectory(proc_.PathOf(tid, "root")).value_or(UniqueFd()));
 }
 
 void MappedFileOpener::Locate(const MappedFile& file, ModuleOrigin& origin) {
@@ -173,13 +178,29 @@ void MappedFileOpener::Find(
   // map_files takes CAP_SYS_ADMIN, which the other ways do not.
   if (offer_link(MapFilesLink(file, tid)) || offer_path(file.path) ||
       offer_path(PathInChroot(root, file.path)) ||
-      offer_link(absl::StrCat("/proc/", tid, "/exe")) ||
-      offer_link(FindShortenedLink(file, tid))) {
+      offer_link(proc_.PathOf(tid, "exe")) ||
+      offer_link(FindShortenedLink(proc_, file, tid))) {
     return;
   }
   if (const ModuleOrigin found = FindInAnyRoot(file); found.file != nullptr) {
     accept(found);
   }
+}
+
+Problem MappedFileOpener::WhyNotFound(const MappedFile& file, uint32_t tid) {
+  absl::StatusOr<UniqueFd> theirs = OpenDirectory(proc_.PathOf(tid, "root"));
+  if (!theirs.ok() && !absl::IsNotFound(theirs.status())) {
+    return ProblemOfOpening(theirs.status());
+  }
+  const SharedFd root = theirs.ok() ? Share(*std::move(theirs)) : own_root_;
+  if (root == nullptr) return Problem::kUnreadable;
+  const std::string path = PathInChroot(root, file.path);
+  const absl::Status opened = OpenRegularFileIn(root->get(), path).status();
+  if (!opened.ok() && !absl::IsNotFound(opened))
+    return ProblemOfOpening(opened);
+  struct stat status{};
+  return OpenUnchanged(file, root, path, status) ? Problem::kDamaged
+                                                 : Problem::kDeleted;
 }
 
 // Two containers may each have a file of that path and inode number, so the

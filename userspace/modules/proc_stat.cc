@@ -6,17 +6,15 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "userspace/base/clock.h"
 #include "userspace/base/file.h"
 
 namespace cairn {
 
-ProcStat ReadProcStat(uint32_t pid) {
+ProcStat ReadProcStat(Host host, uint32_t pid) {
   constexpr uint64_t kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
-  const std::string text =
-      ReadFile(absl::StrCat("/proc/", pid, "/stat")).value_or("");
+  const std::string text = ReadFile(host.proc.PathOf(pid, "stat")).value_or("");
   if (text.empty()) return {};
   // The second field is the name, which may hold anything.
   const std::vector<absl::string_view> fields =
@@ -31,7 +29,7 @@ ProcStat ReadProcStat(uint32_t pid) {
   };
   return {.parent_pid = static_cast<uint32_t>(field(4)),
           .is_forked = (field(9) & kForkedWithoutExec) != 0,
-          .start_unix_ns = UnixNanos() - ReadClock(CLOCK_BOOTTIME) +
+          .start_unix_ns = host.clock.UnixOffset(CLOCK_BOOTTIME) +
                            static_cast<int64_t>(field(22)) * ProcTickNanos(),
           .code_start = RuntimeAddress(field(26)),
           .stack_start = RuntimeAddress(field(28))};

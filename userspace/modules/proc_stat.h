@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "userspace/base/proc_view.h"
 #include "userspace/base/strong_int.h"
 
 namespace cairn {
@@ -17,7 +18,7 @@ struct ProcStat {
   RuntimeAddress stack_start;
 };
 
-ProcStat ReadProcStat(uint32_t pid);
+ProcStat ReadProcStat(Host host, uint32_t pid);
 
 int64_t ProcTickNanos();
 

@@ -3,7 +3,6 @@
 #include <elf.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 
 #include <string>
 #include <utility>
@@ -31,13 +30,12 @@ SharedFd CopyOwnVdso() {
   return FileWith({image, size});
 }
 
-SharedFd CopyVdso32(uint32_t tid, uint64_t start, uint64_t size) {
+SharedFd CopyVdso32(const ProcView& proc, uint32_t tid, uint64_t start,
+                    uint64_t size) {
   constexpr uint64_t kLargestVdso = 1 << 20;
   if (size > kLargestVdso) return nullptr;
   std::string image(size, '\0');
-  const iovec ours{image.data(), size};
-  const iovec theirs{reinterpret_cast<void*>(start), size};
-  process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
+  proc.ReadMemory(tid, start, image.data(), size);
   // The task may have gone, or have called exec.
   const bool is_vdso = absl::StartsWith(image, ELFMAG "\1") &&
                        (absl::StrContains(image, "linux-gate.so.1") ||

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "userspace/base/proc_view.h"
 #include "userspace/base/unique_fd.h"
 
 namespace cairn {
@@ -11,7 +12,8 @@ namespace cairn {
 SharedFd CopyOwnVdso();
 
 // Only 32-bit tasks have the 32-bit one mapped. Null if it is not there.
-SharedFd CopyVdso32(uint32_t tid, uint64_t start, uint64_t size);
+SharedFd CopyVdso32(const ProcView& proc, uint32_t tid, uint64_t start,
+                    uint64_t size);
 
 }  // namespace cairn
 

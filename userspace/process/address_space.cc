@@ -23,13 +23,14 @@ bool IsAnonymous(absl::string_view path) {
 
 }  // namespace
 
-Mapping MappingOf(const MappingReport& report, int64_t time_ns) {
+Mapping MappingOf(const MappingReport& report, int64_t time_ns,
+                  const Clock& clock) {
   Mapping mapping{report.start, report.end, report.offset};
   const absl::string_view path = absl::StripSuffix(report.path, " (deleted)");
   if (!IsAnonymous(path)) {
     mapping.file = std::make_shared<MappedFile>(MappedFile{
         std::string(path), report.inode, report.device, report.generation,
-        report.start, report.end, UnixNanos() - MonotonicNanos() + time_ns});
+        report.start, report.end, clock.UnixOffset() + time_ns});
   }
   return mapping;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "userspace/base/clock.h"
 #include "userspace/base/strong_int.h"
 #include "userspace/events/task_event.h"
 #include "userspace/modules/binary.h"
@@ -26,10 +27,12 @@ struct Mapping {
 };
 
 // What the kernel reported at `time_ns`. Its file, if any, is not resolved.
-Mapping MappingOf(const MappingReport& report, int64_t time_ns);
+Mapping MappingOf(const MappingReport& report, int64_t time_ns,
+                  const Clock& clock);
 
-// A process's executable memory at one moment. The kernel does not report
-// munmap, so a mapping stays until another takes its place.
+// A process's executable memory at one moment: which part of which file is at
+// each address. The kernel does not report munmap, so a mapping stays until
+// another takes its place.
 class AddressSpace {
  public:
   // Whether it took the place of anything.

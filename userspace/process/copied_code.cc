@@ -8,7 +8,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "userspace/base/clock.h"
 #include "userspace/base/file.h"
 #include "userspace/modules/proc_stat.h"
@@ -59,11 +58,12 @@ class CopySearch {
 
  private:
   std::string ProcPath(const char* name) const {
-    return absl::StrCat("/proc/", snapshot_.tid, "/", name);
+    return binaries_.host().proc.PathOf(snapshot_.tid, name);
   }
 
   Mapping Resolved(const MappingReport& report) {
-    Mapping mapping = MappingOf(report, MonotonicNanos());
+    const Clock& clock = binaries_.host().clock;
+    Mapping mapping = MappingOf(report, clock.Now(), clock);
     if (mapping.file) binaries_.Resolve(*mapping.file, snapshot_.tid);
     return mapping;
   }
@@ -135,8 +135,9 @@ class CopySearch {
         program.file->binary->module.segments;
     const auto code = std::ranges::find(segments, true, &Segment::executable);
     if (code == segments.end()) return;
-    TryFile(program.file, ReadProcStat(snapshot_.tid).code_start.value() -
-                              code->address.value());
+    TryFile(program.file,
+            ReadProcStat(binaries_.host(), snapshot_.tid).code_start.value() -
+                code->address.value());
   }
 
   // `bias` is what the loader may have added to the file's addresses.
@@ -204,7 +205,8 @@ bool MayHoldCopiedCode(const Mapping& mapping) {
 
 std::vector<Mapping> FindCopiedCode(uint32_t pid, const AddressSpace& known,
                                     BinaryStore& binaries) {
-  ProcSnapshot snapshot = TakeProcSnapshot(pid, WhichMappings::kAll);
+  ProcSnapshot snapshot =
+      TakeProcSnapshot(binaries.host().proc, pid, WhichMappings::kAll);
   if (snapshot.mappings.empty()) return {};
   return CopySearch(std::move(snapshot), known, binaries).Run();
 }

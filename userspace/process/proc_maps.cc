@@ -13,11 +13,13 @@
 namespace cairn {
 namespace {
 
-ProcSnapshot SnapshotThrough(uint32_t pid, uint32_t tid, WhichMappings which) {
-  return {tid, ParseProcMaps(
-                   ReadFile(absl::StrCat("/proc/", pid, "/task/", tid, "/maps"))
-                       .value_or(""),
-                   which)};
+ProcSnapshot SnapshotThrough(const ProcView& proc, uint32_t pid, uint32_t tid,
+                             WhichMappings which) {
+  return {tid,
+          ParseProcMaps(
+              ReadFile(proc.PathOf(pid, absl::StrCat("task/", tid, "/maps")))
+                  .value_or(""),
+              which)};
 }
 
 // "fe:01"
@@ -66,12 +68,12 @@ std::vector<MappingReport> ParseProcMaps(absl::string_view text,
   return mappings;
 }
 
-ProcSnapshot TakeProcSnapshot(uint32_t pid, WhichMappings which) {
-  ProcSnapshot snapshot = SnapshotThrough(pid, pid, which);
+ProcSnapshot TakeProcSnapshot(const ProcView& proc, uint32_t pid,
+                              WhichMappings which) {
+  ProcSnapshot snapshot = SnapshotThrough(proc, pid, pid, which);
   if (!snapshot.mappings.empty()) return snapshot;
-  for (const uint32_t tid :
-       NumberedEntries(absl::StrCat("/proc/", pid, "/task"))) {
-    if (tid != pid) snapshot = SnapshotThrough(pid, tid, which);
+  for (const uint32_t tid : NumberedEntries(proc.PathOf(pid, "task"))) {
+    if (tid != pid) snapshot = SnapshotThrough(proc, pid, tid, which);
     if (!snapshot.mappings.empty()) break;
   }
   return snapshot;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "userspace/base/proc_view.h"
 #include "userspace/events/task_event.h"
 
 namespace cairn {
@@ -20,7 +21,7 @@ struct ProcSnapshot {
   std::vector<MappingReport> mappings;  // Empty if the process is gone.
 };
 
-ProcSnapshot TakeProcSnapshot(uint32_t pid,
+ProcSnapshot TakeProcSnapshot(const ProcView& proc, uint32_t pid,
                               WhichMappings which = WhichMappings::kExecutable);
 
 }  // namespace cairn

@@ -17,7 +17,7 @@ struct Process {
   bool is_known = false;
   // Whether /proc has been asked since that was so.
   bool was_snapshotted = false;
-  // As its samples give it; see cairn_sample_head.
+  // As its samples give it; see SampledTask.
   std::optional<uint64_t> address_space_token;
   // No two states of any address spaces share a number.
   uint64_t version = 0;

@@ -1,9 +1,6 @@
 #include "userspace/process/process_tracker.h"
 
-#include <sys/uio.h>
-
 #include <algorithm>
-#include <csignal>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -30,19 +27,19 @@ bool IsJitDump(absl::string_view path) {
 }  // namespace
 
 ProcessTracker::ProcessTracker(BinaryStore& binaries, Hooks hooks)
-    : binaries_(binaries), hooks_(std::move(hooks)) {}
+    : binaries_(binaries), host_(binaries.host()), hooks_(std::move(hooks)) {}
 
 // /proc shows the present, which is ahead of the replay. What the events in
 // between changed is left out: they will bring it back in its own time.
 void ProcessTracker::Snapshot(absl::Span<const uint32_t> pids) {
   absl::flat_hash_set<uint32_t> taken;
   for (const uint32_t pid : pids) {
-    const ProcSnapshot snapshot = TakeProcSnapshot(pid);
+    const ProcSnapshot snapshot = TakeProcSnapshot(host_.proc, pid);
     Process& process = Restart(pid, !snapshot.mappings.empty());
     process.was_snapshotted = true;
     if (!process.is_known) ending_.try_emplace(pid, 0);
     for (const MappingReport& report : snapshot.mappings) {
-      Mapping mapping = MappingOf(report, MonotonicNanos());
+      Mapping mapping = MappingOf(report, host_.clock.Now(), host_.clock);
       OpenEarly(process, snapshot.tid, mapping, JitModules::Seen::kInProc);
       if (MayHoldCopiedCode(mapping)) process.copy_searches_left = 1;
       process.memory.Add(std::move(mapping));
@@ -69,7 +66,7 @@ void ProcessTracker::Snapshot(absl::Span<const uint32_t> pids) {
 }
 
 void ProcessTracker::Refill() {
-  drained_until_ns_ = MonotonicNanos();
+  drained_until_ns_ = host_.clock.Now();
   std::vector<TaskEvent> events;
   hooks_.drain(events);
   for (TaskEvent& event : events) {
@@ -86,19 +83,18 @@ void ProcessTracker::AdvanceTo(int64_t time_ns) {
   }
 }
 
-Process* ProcessTracker::At(const cairn_sample_head& sample) {
-  const auto time_ns = static_cast<int64_t>(sample.time_ns);
+Process* ProcessTracker::At(const SampledTask& task, int64_t time_ns) {
   AdvanceTo(time_ns);
   if (time_ns <= lost_until_ns_) return nullptr;
-  Process& process = processes_[sample.pid];
+  Process& process = processes_[task.pid];
   // A token that changed without an event means that we missed one.
-  if (process.address_space_token.value_or(sample.address_space) !=
-          sample.address_space ||
+  if (process.address_space_token.value_or(task.address_space) !=
+          task.address_space ||
       (!process.is_known && !process.was_snapshotted)) {
-    Snapshot({sample.pid});
+    Snapshot({task.pid});
   }
-  process.address_space_token = sample.address_space;
-  if (process.newest_code) NoticeMovedCode(process, sample.tid);
+  process.address_space_token = task.address_space;
+  if (process.newest_code) NoticeMovedCode(process, task.tid);
   if (process.copy_searches_left > 0 &&
       time_ns >= process.next_copy_search_ns) {
     SearchForCopiedCode(process);
@@ -110,11 +106,10 @@ Process* ProcessTracker::At(const cairn_sample_head& sample) {
 // it was made, it may now lie at the addresses of an unloaded library.
 void ProcessTracker::NoticeMovedCode(Process& process, uint32_t tid) {
   char byte = 0;
-  const iovec ours{&byte, 1};
-  const iovec theirs{reinterpret_cast<void*>(process.newest_code->value()), 1};
+  const uint64_t address = process.newest_code->value();
   process.newest_code.reset();
   if (process.copy_searches_left == 0 &&
-      process_vm_readv(tid, &ours, 1, &theirs, 1, 0) < 0 && errno == EFAULT) {
+      host_.proc.ReadMemory(tid, address, &byte, 1) == 0) {
     process.copy_searches_left = 1;
   }
 }
@@ -122,7 +117,7 @@ void ProcessTracker::NoticeMovedCode(Process& process, uint32_t tid) {
 void ProcessTracker::SearchForCopiedCode(Process& process) {
   const int done = kCopySearches - --process.copy_searches_left;
   process.next_copy_search_ns =
-      MonotonicNanos() + (kNanosPerMilli << (done - 1));
+      host_.clock.Now() + (kNanosPerMilli << (done - 1));
   std::vector<Mapping> changes =
       FindCopiedCode(process.pid, process.memory, binaries_);
   if (changes.empty()) return;
@@ -152,7 +147,7 @@ void ProcessTracker::ExpectCodeAt(Process& process, RuntimeAddress address) {
     return;
   // A snapshot that lacks it too, as of a process that is gone, would only
   // harm.
-  if (std::ranges::any_of(TakeProcSnapshot(process.pid).mappings,
+  if (std::ranges::any_of(TakeProcSnapshot(host_.proc, process.pid).mappings,
                           [&](const MappingReport& mapping) {
                             return address >= mapping.start &&
                                    address < mapping.end;
@@ -189,7 +184,7 @@ void ProcessTracker::Apply(const TaskEvent& event) {
 
 void ProcessTracker::ApplyMapping(Process& process, const TaskEvent& event) {
   process.version = ++last_version_;
-  Mapping mapping = MappingOf(event.mapping, event.time_ns);
+  Mapping mapping = MappingOf(event.mapping, event.time_ns, host_.clock);
   OpenEarly(process, event.tid, mapping, JitModules::Seen::kAsMapped);
   const bool may_be_copy = MayHoldCopiedCode(mapping);
   const bool covers_a_file =
@@ -271,8 +266,8 @@ const std::shared_ptr<Binary>& ProcessTracker::JitOf(Process& process,
 void ProcessTracker::Reap() {
   absl::erase_if(ending_, [&](auto& entry) {
     auto& [pid, gone_ns] = entry;
-    if (gone_ns == 0 && kill(pid, 0) != 0 && errno == ESRCH) {
-      gone_ns = MonotonicNanos();
+    if (gone_ns == 0 && !host_.proc.HasTask(pid)) {
+      gone_ns = host_.clock.Now();
     }
     if (gone_ns == 0 || gone_ns > replayed_until_ns_) return false;
     processes_.erase(pid);

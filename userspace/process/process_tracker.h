@@ -10,15 +10,22 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "absl/types/span.h"
-#include "cairn/record.h"
+#include "userspace/events/sample_event.h"
 #include "userspace/events/task_event.h"
 #include "userspace/modules/binary_store.h"
 #include "userspace/process/process.h"
 
 namespace cairn {
 
-// Replays task events in step with the samples, so that each sample meets the
-// mappings of its own moment. Not thread-safe.
+// Knows what each process had mapped at the moment of each sample.
+//
+// Samples are read some time after they were taken, when their process may have
+// called exec or ended. So the tracker queues the kernel's task events
+// (mappings, forks, execs and exits), and applies them in time order only as
+// far as the sample in hand. "The replay" below is that position in time. A
+// process that began before the recording, or whose events were lost, is read
+// from /proc. See "Mappings have a time" in docs/architecture.md. Not
+// thread-safe.
 class ProcessTracker {
  public:
   struct Hooks {
@@ -31,7 +38,10 @@ class ProcessTracker {
     std::function<void(uint32_t pid)> on_gone;
   };
 
+  // It looks at the host of `binaries`.
   ProcessTracker(BinaryStore& binaries, Hooks hooks);
+
+  Host host() const { return host_; }
 
   // Learns from /proc how these processes stand at the present point of the
   // replay. Events must be flowing already.
@@ -42,7 +52,7 @@ class ProcessTracker {
 
   // The process of a sample that has a user stack, as it was then; null if
   // events of that time were lost. It holds until the next advance.
-  Process* At(const cairn_sample_head& sample);
+  Process* At(const SampledTask& task, int64_t time_ns);
 
   // For a process seen running at `address`. The kernel does not report code
   // that mremap moved, so this looks in /proc if need be, at most once a
@@ -73,6 +83,7 @@ class ProcessTracker {
   const std::shared_ptr<Binary>& JitOf(Process& process, uint32_t tid);
 
   BinaryStore& binaries_;
+  Host host_;
   Hooks hooks_;
   absl::node_hash_map<uint32_t, Process> processes_;
   std::multimap<int64_t, TaskEvent> pending_;  // By time.

@@ -12,6 +12,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
 #include "userspace/base/strong_int.h"
+#include "userspace/profile/sample_kind.h"
 #include "userspace/profile/stop_reason.h"
 
 namespace cairn {
@@ -110,14 +111,6 @@ struct Thread {
   auto key() const {
     return std::tie(pid, tid, process_name, thread_name, labels);
   }
-};
-
-// Raw profiles store these numbers.
-enum class SampleKind : uint8_t {
-  kCpu = 0,       // The weight is in ProfileInfo::event_unit.
-  kBlocked = 1,   // Off the CPU and asleep; the weight is in nanoseconds.
-  kRunnable = 2,  // Off the CPU and waiting for one; the same.
-  kCall = 3,      // The weight equals the count.
 };
 
 inline constexpr int64_t kNoTime = -1;

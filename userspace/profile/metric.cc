@@ -4,15 +4,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "userspace/base/text.h"
 
 namespace cairn {
-
-absl::string_view MetricName(Metric metric) {
-  static constexpr absl::string_view kNames[] = {"cpu", "off-cpu", "wall",
-                                                 "calls"};
-  return kNames[static_cast<int>(metric)];
-}
 
 std::optional<Metric> MetricNamed(absl::string_view name) {
   for (const Metric metric : kMetrics) {
@@ -21,17 +16,11 @@ std::optional<Metric> MetricNamed(absl::string_view name) {
   return std::nullopt;
 }
 
-bool MetricCounts(Metric metric, SampleKind kind) {
-  switch (kind) {
-    case SampleKind::kCpu:
-      return metric == Metric::kCpu || metric == Metric::kWall;
-    case SampleKind::kBlocked:
-    case SampleKind::kRunnable:
-      return metric == Metric::kOffCpu || metric == Metric::kWall;
-    case SampleKind::kCall:
-      return metric == Metric::kCalls;
-  }
-  return false;
+std::string JoinMetricNames(absl::string_view separator) {
+  return absl::StrJoin(kMetricRows, separator,
+                       [](std::string* out, const MetricRow& row) {
+                         absl::StrAppend(out, row.name);
+                       });
 }
 
 bool HasSamplesOf(const Profile& profile, Metric metric) {
@@ -43,8 +32,7 @@ bool HasSamplesOf(const Profile& profile, Metric metric) {
 bool OffersMetric(const Profile& profile, Metric metric) {
   if (metric != Metric::kWall) return HasSamplesOf(profile, metric);
   return HasSamplesOf(profile, Metric::kOffCpu) &&
-         (profile.info.event_unit == "nanoseconds" ||
-          !HasSamplesOf(profile, Metric::kCpu));
+         (profile.info.event_is_time() || !HasSamplesOf(profile, Metric::kCpu));
 }
 
 Metric DefaultMetric(const Profile& profile) {
@@ -60,14 +48,14 @@ Measure::Measure(const Profile& profile, std::optional<Metric> metric)
     by_weight_ = true;
     amount_per_unit_ = 1000;
   }
-  if (metric_ != Metric::kCpu) return;
+  if (RowOf(metric_).sum != Sum::kSamples) return;
 
   uint64_t shortest = UINT64_MAX;
   uint64_t longest = 0;
   uint64_t weight = 0;
   uint64_t count = 0;
   for (const Sample& sample : profile.samples) {
-    if (sample.kind != SampleKind::kCpu) continue;
+    if (!MetricCounts(metric_, sample.kind)) continue;
     if (sample.weight == 0 || sample.count == 0) continue;
     const uint64_t period = sample.weight / sample.count;
     shortest = std::min(shortest, period);
@@ -80,12 +68,7 @@ Measure::Measure(const Profile& profile, std::optional<Metric> metric)
   // At the highest rate no stack rounds to nothing. A counted event's period
   // is tuned by the kernel from 1 upwards, so there the mean is the measure.
   amount_per_unit_ = std::max<uint64_t>(
-      1, profile.info.event_unit == "nanoseconds" ? shortest : weight / count);
-}
-
-absl::string_view Measure::unit() const {
-  if (is_time()) return "microseconds";
-  return metric_ == Metric::kCalls ? "calls" : "samples";
+      1, profile.info.event_is_time() ? shortest : weight / count);
 }
 
 std::vector<uint64_t> Measure::ToUnits(std::vector<uint64_t> amounts) const {

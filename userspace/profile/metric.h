@@ -1,6 +1,8 @@
 #ifndef CAIRN_USERSPACE_PROFILE_METRIC_H_
 #define CAIRN_USERSPACE_PROFILE_METRIC_H_
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,21 +10,25 @@
 
 #include "absl/strings/string_view.h"
 #include "userspace/profile/profile.h"
+#include "userspace/profile/sample_kind.h"
 
 namespace cairn {
 
-// What a view measures.
-enum class Metric { kCpu, kOffCpu, kWall, kCalls };
-
-inline constexpr Metric kMetrics[] = {Metric::kCpu, Metric::kOffCpu,
-                                      Metric::kWall, Metric::kCalls};
+inline constexpr auto kMetrics = [] {
+  std::array<Metric, std::size(kMetricRows)> all{};
+  std::ranges::transform(kMetricRows, all.begin(), &MetricRow::metric);
+  return all;
+}();
 
 // As --metric spells it.
-absl::string_view MetricName(Metric metric);
+inline absl::string_view MetricName(Metric metric) {
+  return RowOf(metric).name;
+}
 std::optional<Metric> MetricNamed(absl::string_view name);
 
-// Whether samples of `kind` add to `metric`.
-bool MetricCounts(Metric metric, SampleKind kind);
+// "cpu|off-cpu|..."
+std::string JoinMetricNames(absl::string_view separator);
+
 bool HasSamplesOf(const Profile& profile, Metric metric);
 // Whether the profile has all that `metric` is made of.
 bool OffersMetric(const Profile& profile, Metric metric);
@@ -38,13 +44,11 @@ class Measure {
   Measure(const Profile& profile, std::optional<Metric> metric);
 
   Metric metric() const { return metric_; }
-  bool is_time() const {
-    return metric_ == Metric::kOffCpu || metric_ == Metric::kWall;
-  }
+  bool is_time() const { return RowOf(metric_).sum == Sum::kTime; }
   // Whether CPU samples differ in weight, as after a merge of several rates.
   bool mixes_rates() const { return by_weight_ && !is_time(); }
   // "samples", "microseconds" or "calls".
-  absl::string_view unit() const;
+  absl::string_view unit() const { return RowOf(metric_).unit; }
 
   // 0 for a sample of another metric.
   uint64_t AmountOf(const Sample& sample) const {

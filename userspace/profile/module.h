@@ -12,6 +12,7 @@
 #include "absl/types/span.h"
 #include "userspace/base/strong_int.h"
 #include "userspace/profile/fingerprint.h"
+#include "userspace/profile/problem.h"
 
 namespace cairn {
 
@@ -76,6 +77,8 @@ struct Module {
   std::vector<Segment> segments;  // Empty if the file could not be read.
   std::string name_source;  // Where its names came from; empty if none did.
   Fingerprint fingerprint;
+  Problem why_no_rules = Problem::kNone;
+  Problem why_no_names = Problem::kNone;
 
   bool in_kernel() const {
     return kind == ModuleKind::kKernel || kind == ModuleKind::kKernelModule ||

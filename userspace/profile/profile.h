@@ -2,7 +2,6 @@
 #define CAIRN_USERSPACE_PROFILE_PROFILE_H_
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -10,28 +9,10 @@
 #include "userspace/profile/entities.h"
 #include "userspace/profile/intern_table.h"
 #include "userspace/profile/module.h"
+#include "userspace/profile/profile_info.h"
 #include "userspace/profile/stack_table.h"
 
 namespace cairn {
-
-// What holds for a profile as a whole.
-struct ProfileInfo {
-  int64_t start_unix_ns = 0;
-  int64_t duration_ns = 0;
-  std::string event = "cpu-clock";
-  std::string event_unit = "nanoseconds";  // Or "count".
-  uint64_t period = 0;  // The usual weight of one CPU sample; 0 if not known.
-  // How it was made: "host", "kernel", "arch", "command", "unwind" and so on.
-  std::map<std::string, std::string> properties;
-  // Labels of every sample, beside its thread's.
-  std::map<std::string, std::string> labels;
-  // Samples that were taken and not stored, by cause.
-  std::map<std::string, uint64_t> lost;
-  // Other totals that add up in a merge, such as "taken" and "stack_copies".
-  std::map<std::string, uint64_t> counters;
-
-  bool operator==(const ProfileInfo&) const = default;
-};
 
 // Samples over interned tables, which only grow. Not thread-safe.
 struct Profile {

@@ -1,1 +1,1 @@
-cairn_library(recorder cairn_aggregate cairn_capture cairn_formats cairn_symbolize)
+cairn_library(recorder cairn_aggregate cairn_capture cairn_query)

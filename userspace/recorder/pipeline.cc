@@ -1,121 +1,64 @@
 #include "userspace/recorder/pipeline.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "userspace/base/status_macros.h"
-#include "userspace/recorder/environment.h"
 
 namespace cairn {
-namespace {
 
-std::map<std::string, uint64_t> Growth(std::map<std::string, uint64_t> now,
-                                       std::map<std::string, uint64_t> before) {
-  for (auto& [name, count] : now) count -= std::min(count, before[name]);
-  return now;
-}
-
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Open(
-    PipelineOptions options) {
-  RaiseDescriptorLimit();
-  options.capture.report_cgroups = options.labeler != nullptr;
-  ASSIGN_OR_RETURN(auto capture, Capture::Open(options.capture));
-  return std::unique_ptr<Pipeline>(
-      new Pipeline(std::move(options), std::move(capture)));
-}
-
-Pipeline::Pipeline(PipelineOptions options, std::unique_ptr<Capture> capture)
-    : options_(std::move(options)),
-      capture_(std::move(capture)),
-      kernel_(KernelLayout::Read()),
-      binaries_(DescriptorsForBinaries()),
+Pipeline::Pipeline(SampleSource& source, Host host, PipelineOptions options)
+    : source_(source),
+      clock_(host.clock),
+      options_(std::move(options)),
+      kernel_(KernelLayout::Read(host.proc.root(), host.clock)),
+      binaries_(options_.descriptor_budget, host),
       debug_files_(DebugFinder::WithoutNetwork(options_.debug_dirs)),
       processes_(
           binaries_,
-          {.drain = [this](auto& events) { capture_->DrainTaskEvents(events); },
-           .is_target = [this](uint32_t pid) { return IsTarget(pid); },
-           .on_replace =
-               [this](const Process& process) {
-                 if (finisher_) finisher_->Revise(process);
-               },
-           .on_gone =
-               [this](uint32_t pid) {
-                 if (finisher_) finisher_->Forget(pid);
-               }}) {
-  BpfPrograms& programs = capture_->programs();
-  if (programs.rule_cache() == nullptr) {
-    entry_frames_.emplace(processes_, binaries_);
-    return;
-  }
-  finisher_.emplace(
-      processes_, binaries_, *programs.rule_cache(),
-      StackFinisher::Hooks{
-          .write_table =
-              std::bind_front(&BpfPrograms::SetProcessTable, &programs),
-          .write_plan = std::bind_front(&BpfPrograms::SetCopyPlan, &programs),
-          .find_debug_file =
-              [this](const Binary& binary) {
-                return debug_files_.Find(binary.Identified(), binary.origin)
-                    .debug.elf;
-              }},
-      options_.capture.max_depth);
-}
-
-// Any process may join a cgroup or become a user, so only PIDs rule one out.
-bool Pipeline::IsTarget(uint32_t pid) {
-  return options_.capture.target.pids.empty() ||
-         capture_->programs().IsFollowed(pid);
-}
+          {.drain = std::bind_front(&SampleSource::DrainTaskEvents, &source),
+           .is_target = std::bind_front(&SampleSource::MayBeTarget, &source),
+           .on_replace = std::bind_front(&Unwinder::Revise, &unwinder_),
+           .on_gone = std::bind_front(&Unwinder::Forget, &unwinder_)}),
+      unwinder_(
+          processes_, binaries_, source.walker_tables(),
+          [this](const Binary& binary) {
+            return debug_files_.Find(binary.Identified(), binary.origin)
+                .debug.elf;
+          },
+          source.max_depth()) {}
 
 absl::Status Pipeline::Start() {
   if (!kernel_.addresses_visible()) {
-    options_.capture.warn(
+    options_.warn(
         "/proc/kallsyms hides its addresses, so kernel frames get no names; "
         "see 'cairn doctor'");
   }
-  processes_.Snapshot(PresentPids(options_.capture.target));
-  wait_stacks_.emplace(processes_, finisher_ ? &*finisher_ : nullptr,
-                       options_.capture.max_depth);
-  WaitWatcher* waits = capture_->waits();
-  if (waits != nullptr) RETURN_IF_ERROR(waits->Scan([this] { Drain(); }));
-  BeginProfile(MonotonicNanos());
-  if (waits != nullptr) waits->Start(aggregator_->start_ns());
-  return capture_->Start();
+  processes_.Snapshot(source_.PresentPids());
+  RETURN_IF_ERROR(source_.Prepare([this] { Drain(); }));
+  BeginProfile(clock_.Now());
+  return source_.Start(aggregator_->start_ns());
 }
 
 void Pipeline::BeginProfile(int64_t start_ns) {
   aggregator_.emplace(processes_, kernel_, start_ns, options_.labeler);
-  aggregator_->profile().info =
-      DescribeRecording(capture_->options(), start_ns);
+  ProfileInfo& info = aggregator_->profile().info = source_.Describe();
+  info.start_unix_ns = clock_.UnixOffset() + start_ns;
 }
 
 void Pipeline::Pump(int64_t timeout_ns) {
-  capture_->Wait(std::min(timeout_ns, options_.tick_ns));
-
-  const int64_t now = MonotonicNanos();
-  if (now - last_tick_ns_ >= options_.tick_ns) {
-    last_tick_ns_ = now;
-    capture_->FollowCpuChanges();
-  }
-  Drain();
-  if (WaitWatcher* waits = capture_->waits())
-    WarnOf(waits->ScanIfDue([this] { Drain(); }));
-  if (now - last_sweep_ns_ >= kNanosPerSecond) {
-    last_sweep_ns_ = now;
-    decoder_.DropOrphans();
-    processes_.Reap();
-    binaries_.Sweep();
-    wait_stacks_->Sweep();
-    if (finisher_) finisher_->Sweep();
-    if (entry_frames_) entry_frames_->Sweep();
-  }
+  source_.Poll(timeout_ns, [this] { Drain(); });
+  const int64_t now = clock_.Now();
+  if (now - last_sweep_ns_ < kNanosPerSecond) return;
+  last_sweep_ns_ = now;
+  decoder_.DropOrphans();
+  processes_.Reap();
+  binaries_.Sweep();
+  unwinder_.Sweep();
 }
 
 void Pipeline::Drain() {
-  const int64_t began_ns = MonotonicNanos();
-  const bool emptied = capture_->samples().Drain([&](absl::string_view record) {
+  const int64_t began_ns = clock_.Now();
+  const bool emptied = source_.DrainRecords([&](absl::string_view record) {
     if (const std::optional<SampleEvent> event = decoder_.Decode(record)) {
       Handle(*event);
     }
@@ -125,87 +68,53 @@ void Pipeline::Drain() {
 }
 
 void Pipeline::Handle(const SampleEvent& event) {
-  stack_copies_ += event.stack_copy != nullptr;
-  if (event.head->kind == CAIRN_RECORD_WAIT_STACK)
-    return wait_stacks_->Hold(event);
-  const std::optional<UserStack> held = wait_stacks_->Find(event);
-  UserStack user =
-      held.value_or(UserStack{event.user_frames, event.head->stop_reason});
-  Process* process = user.frames.empty() ? nullptr : processes_.At(*event.head);
-  if (process != nullptr) {
-    processes_.ExpectCodeAt(*process,
-                            RuntimeAddress(cairn_frame_code(user.frames[0])));
-    if (finisher_ && !held) user = finisher_->Finish(*process, event);
-    if (entry_frames_ && user.stop_reason == CAIRN_STOP_END_OF_CHAIN &&
-        entry_frames_->Contains(*process, event.head->tid,
-                                user.frames.back())) {
-      user.stop_reason = CAIRN_STOP_COMPLETE;
-    }
-  }
-  const Sample sample = aggregator_->Intern(event, process, user);
+  if (event.stack_copy != nullptr) account_.CountStackCopy();
+  const std::optional<Unwinder::Result> user = unwinder_.Unwind(event);
+  if (!user) return;
+  const Sample sample = aggregator_->Intern(event, user->process, user->stack);
   aggregator_->profile().AddSample(sample.WithoutTime());
-  ++stored_;
+  account_.CountStored();
   if (options_.on_sample) options_.on_sample(sample, event);
 }
 
 void Pipeline::Stop() {
-  capture_->Stop();
-  stopped_ns_ = MonotonicNanos();
-  if (WaitWatcher* waits = capture_->waits())
-    WarnOf(waits->Stop(*stopped_ns_, [this] { Drain(); }));
-  Drain();
+  stopped_ns_ = source_.Stop([this] { Drain(); });
 }
 
-void Pipeline::WarnOf(const absl::Status& status) const {
-  if (!status.ok()) options_.capture.warn(std::string(status.message()));
-}
-
-Pipeline::Counts Pipeline::TotalLost() {
-  const BpfPrograms& programs = capture_->programs();
-  return {{"ring_full", programs.Count(CAIRN_COUNT_RING_FULL)},
-          {"no_scratch", programs.Count(CAIRN_COUNT_NO_SCRATCH)},
-          {"untracked_wait", programs.Count(CAIRN_COUNT_UNTRACKED_WAIT)},
-          {"over_budget", programs.Count(CAIRN_COUNT_OVER_BUDGET)},
-          {"malformed_record", decoder_.malformed()}};
-}
-
-Pipeline::Counts Pipeline::TotalCounters() {
-  const BpfPrograms& programs = capture_->programs();
-  // While sampling goes on, BPF's own count includes what is still in the ring.
-  uint64_t taken = stored_;
-  for (const auto& [cause, count] : TotalLost()) taken += count;
-  if (stopped_ns_) taken = programs.Count(CAIRN_COUNT_TAKEN);
-  return {{"taken", taken},
-          {"stack_copies", stack_copies_},
-          {"mapping_losses", processes_.losses()}};
+// While sampling goes on, the source's count includes any sample that came just
+// after the drain. Another try mostly finds a quiet moment. If none does, those
+// samples are in this profile's count and in the next one's tables.
+void Pipeline::DrainAndCount() {
+  constexpr int kMostTries = 8;
+  for (int i = 0; i < kMostTries; ++i) {
+    Drain();
+    account_.Update(source_.Count(), decoder_.malformed(), processes_.losses());
+    if (account_.IsSettled()) return;
+  }
 }
 
 Profile& Pipeline::profile() {
-  aggregator_->IdentifyModules();
+  DrainAndCount();
+  aggregator_->UpdateModules();
   ProfileInfo& info = aggregator_->profile().info;
   info.duration_ns =
-      stopped_ns_.value_or(MonotonicNanos()) - aggregator_->start_ns();
-  info.lost = Growth(TotalLost(), lost_before_);
-  std::erase_if(info.lost, [](const auto& cause) { return cause.second == 0; });
-  info.counters = Growth(TotalCounters(), counters_before_);
+      stopped_ns_.value_or(clock_.Now()) - aggregator_->start_ns();
+  account_.WriteTo(info);
   return aggregator_->profile();
 }
 
 Recording Pipeline::Peek() {
-  Drain();
-  return {profile(), Origins(), aggregator_->start_ns()};
+  const Profile& so_far = profile();
+  return {so_far, Origins(), aggregator_->start_ns()};
 }
 
 Recording Pipeline::Cut() {
-  Drain();
+  Profile& whole = profile();
   const int64_t start_ns = aggregator_->start_ns();
   ModuleOrigins origins = Origins();
-  Recording recording{std::move(profile()), std::move(origins), start_ns};
-  const ProfileInfo& info = recording.profile.info;
-  for (const auto& [cause, count] : info.lost) lost_before_[cause] += count;
-  for (const auto& [name, count] : info.counters)
-    counters_before_[name] += count;
-  BeginProfile(start_ns + info.duration_ns);
+  Recording recording{std::move(whole), std::move(origins), start_ns};
+  account_.BeginProfile();
+  BeginProfile(start_ns + recording.profile.info.duration_ns);
   return recording;
 }
 

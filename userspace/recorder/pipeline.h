@@ -1,34 +1,35 @@
 #ifndef CAIRN_USERSPACE_RECORDER_PIPELINE_H_
 #define CAIRN_USERSPACE_RECORDER_PIPELINE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 #include "userspace/aggregate/aggregator.h"
-#include "userspace/base/clock.h"
-#include "userspace/capture/capture.h"
-#include "userspace/symbolize/debug_finder.h"
-#include "userspace/unwind/entry_frames.h"
-#include "userspace/unwind/wait_stacks.h"
+#include "userspace/base/errors.h"
+#include "userspace/base/proc_view.h"
+#include "userspace/events/record_decoder.h"
+#include "userspace/events/sample_source.h"
+#include "userspace/recorder/loss_account.h"
+#include "userspace/symbolize/find/debug_finder.h"
+#include "userspace/unwind/unwinder.h"
 
 namespace cairn {
 
 struct PipelineOptions {
-  CaptureOptions capture;
   // Gets each sample, with its time, once its stack is in profile(). The
   // profile's own samples are sums without times.
   std::function<void(const Sample&, const SampleEvent&)> on_sample;
   ThreadLabeler labeler;
   // Unwind tables may be in a separate debug file.
   std::vector<std::string> debug_dirs;
-  // How long samples may wait in the ring. Longer is cheaper.
-  int64_t tick_ns = 100 * kNanosPerMilli;
+  // How many descriptors may go to keeping binaries readable.
+  size_t descriptor_budget = 256;
+  WarningSink warn = Messages().warn;
 };
 
 // A profile that is still to be named, and what keeps its modules readable.
@@ -38,14 +39,18 @@ struct Recording {
   int64_t start_monotonic_ns = 0;
 };
 
-// Wires the stages from the rings to a profile. One thread makes all calls.
+// Carries samples from a source to a profile: it decodes each record, finds its
+// process's mappings, finishes its stack and interns it.
+//
+// All that it knows of the machine comes through the source and the Host, so a
+// test can drive it from a fixture, without root. One thread makes all calls,
+// and Pump is where that thread sleeps.
 class Pipeline {
  public:
-  // Also raises this process's limit on descriptors as far as it may.
-  static absl::StatusOr<std::unique_ptr<Pipeline>> Open(
-      PipelineOptions options);
-
-  Capture& capture() { return *capture_; }
+  // `source` outlives this.
+  Pipeline(SampleSource& source, Host host, PipelineOptions options);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
 
   absl::Status Start();
   // Sleeps until there is work, for at most `timeout_ns`, and then does it.
@@ -53,7 +58,7 @@ class Pipeline {
   // Afterwards every sample taken is stored or counted as lost.
   void Stop();
 
-  // With its duration, losses and counters brought up to date.
+  // With its samples, duration, losses and counters brought up to date.
   Profile& profile();
   ModuleOrigins Origins() const { return aggregator_->Origins(); }
   // A copy of this profile as far as it has come.
@@ -62,34 +67,23 @@ class Pipeline {
   Recording Cut();
 
  private:
-  using Counts = std::map<std::string, uint64_t>;
-
-  Pipeline(PipelineOptions options, std::unique_ptr<Capture> capture);
   void BeginProfile(int64_t start_ns);
   void Drain();
+  void DrainAndCount();
   void Handle(const SampleEvent& event);
-  void WarnOf(const absl::Status& status) const;
-  bool IsTarget(uint32_t pid);
-  Counts TotalLost();
-  Counts TotalCounters();
 
+  SampleSource& source_;
+  const Clock& clock_;
   PipelineOptions options_;
-  std::unique_ptr<Capture> capture_;
   KernelLayout kernel_;
   RecordDecoder decoder_;
   BinaryStore binaries_;
   DebugFinder debug_files_;
   ProcessTracker processes_;
-  std::optional<StackFinisher> finisher_;    // With unwind rules only.
-  std::optional<EntryFrames> entry_frames_;  // Without them only.
-  std::optional<WaitStacks> wait_stacks_;
+  Unwinder unwinder_;
   std::optional<Aggregator> aggregator_;
-  uint64_t stored_ = 0;
-  uint64_t stack_copies_ = 0;
-  Counts lost_before_;  // Before this profile.
-  Counts counters_before_;
+  LossAccount account_;
 
-  int64_t last_tick_ns_ = 0;
   int64_t last_sweep_ns_ = 0;
   std::optional<int64_t> stopped_ns_;
 };

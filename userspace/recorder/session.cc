@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "userspace/base/proc_status.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/recorder/descriptors.h"
 
 namespace cairn {
 namespace {
@@ -34,9 +35,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(SessionOptions options) {
   std::unique_ptr<Session> session(new Session(std::move(options)));
   RETURN_IF_ERROR(session->OpenTargets());
   RETURN_IF_ERROR(session->CatchSignals());
-  ASSIGN_OR_RETURN(session->pipeline_,
-                   Pipeline::Open(session->options_.pipeline));
-  Capture& capture = session->pipeline_->capture();
+  RETURN_IF_ERROR(session->OpenPipeline());
+  Capture& capture = session->capture();
   capture.WakeOn(session->signals_.get());
   for (const UniqueFd& target : session->living_targets_) {
     capture.WakeOn(target.get());
@@ -49,11 +49,12 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(SessionOptions options) {
 Session::~Session() { EndCommand(); }
 
 absl::Status Session::OpenTargets() {
-  Target& target = options_.pipeline.capture.target;
+  Target& target = options_.capture.target;
   target = {.cgroup = options_.cgroup};
   for (const uint32_t given : options_.pids) {
     // A thread's ID stands for its process.
-    const std::vector<uint32_t> process = ProcStatus(given).Numbers("Tgid");
+    const std::vector<uint32_t> process =
+        ProcStatus(ProcView::System(), given).Numbers("Tgid");
     const uint32_t pid = process.empty() ? given : process[0];
     UniqueFd pidfd(syscall(SYS_pidfd_open, pid, 0));
     if (!pidfd.valid())
@@ -89,6 +90,17 @@ absl::Status Session::CatchSignals() {
   signal(SIGPIPE, SIG_IGN);
   signals_.Reset(signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK));
   return signals_.valid() ? absl::OkStatus() : ErrnoError("signalfd");
+}
+
+absl::Status Session::OpenPipeline() {
+  RaiseDescriptorLimit();
+  PipelineOptions& pipeline = options_.pipeline;
+  options_.capture.report_cgroups = pipeline.labeler != nullptr;
+  ASSIGN_OR_RETURN(capture_, Capture::Open(options_.capture));
+  pipeline.descriptor_budget = DescriptorsForBinaries();
+  pipeline.warn = options_.capture.warn;
+  pipeline_ = std::make_unique<Pipeline>(*capture_, Host(), pipeline);
+  return absl::OkStatus();
 }
 
 absl::Status Session::Start() {
@@ -136,6 +148,7 @@ Recording Session::Finish() {
   pipeline_->Stop();
   Recording recording = pipeline_->Cut();
   pipeline_ = nullptr;
+  capture_ = nullptr;
   if (getpriority(PRIO_PROCESS, 0) == kReaderNiceness) {
     setpriority(PRIO_PROCESS, 0, 0);
   }
@@ -149,7 +162,7 @@ void Session::EndCommand() {
   const int64_t deadline_ns = MonotonicNanos() + kCommandGraceNs;
   while (!command_->ExitStatus()) {
     if (MonotonicNanos() > deadline_ns) {
-      options_.pipeline.capture.warn(absl::StrCat(
+      options_.capture.warn(absl::StrCat(
           options_.command[0], " is still running, as PID ", command_->pid()));
       return;
     }

@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "userspace/base/unique_fd.h"
+#include "userspace/capture/capture.h"
 #include "userspace/recorder/launched_command.h"
 #include "userspace/recorder/pipeline.h"
 
@@ -27,19 +28,25 @@ struct SessionOptions {
   // Where its standard output goes, which may be to keep it out of our data.
   int command_output = STDOUT_FILENO;
   std::optional<int64_t> duration_ns;
-  PipelineOptions pipeline;  // Its target follows from the above.
+  CaptureOptions capture;  // Its target follows from the above.
+  PipelineOptions pipeline;
 };
 
-// A pipeline's run: whom it follows, and when it ends. From Open on, SIGINT,
-// SIGTERM and SIGHUP are blocked in this thread and those it starts, and end
-// the run.
+// One recording of the running system, from start to end.
+//
+// It joins a Capture to a Pipeline, launches the command if there is one, and
+// decides when the run is over: after the duration, at a signal, or once the
+// command or the last followed process has ended. From Open on, SIGINT, SIGTERM
+// and SIGHUP are blocked in this thread and those it starts, and end the run.
 class Session {
  public:
+  // Also raises this process's limit on descriptors.
   static absl::StatusOr<std::unique_ptr<Session>> Open(SessionOptions options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
 
+  Capture& capture() { return *capture_; }
   Pipeline& pipeline() { return *pipeline_; }
 
   // Starts sampling, and then the command.
@@ -56,6 +63,7 @@ class Session {
   explicit Session(SessionOptions options) : options_(std::move(options)) {}
   absl::Status OpenTargets();
   absl::Status CatchSignals();
+  absl::Status OpenPipeline();
   bool IsOver();
   void EndCommand();
 
@@ -63,6 +71,7 @@ class Session {
   std::optional<LaunchedCommand> command_;
   std::vector<UniqueFd> living_targets_;  // A pidfd for each of options_.pids.
   UniqueFd signals_;
+  std::unique_ptr<Capture> capture_;
   std::unique_ptr<Pipeline> pipeline_;
   int64_t deadline_ns_ = INT64_MAX;
   bool command_runs_ = false;

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "userspace/symbolize/binary_namer.h"
 #include "userspace/symbolize/code_names.h"
-#include "userspace/symbolize/jit_code.h"
+#include "userspace/symbolize/jit/jit_code.h"
+#include "userspace/symbolize/native/binary_namer.h"
 
 namespace cairn {
 
@@ -29,14 +29,17 @@ struct CachedModule {
   absl::flat_hash_map<FileOffset, CodeNames> answers;
   uint64_t answer_bytes = 0;
   NameSources sources;
-  std::vector<Segment> segments;  // The binary's, if it was found.
-  Fingerprint fingerprint;        // Of the files that the answers are from.
+  std::vector<Segment> segments;     // The binary's, if it was found.
+  Fingerprint fingerprint;           // Of the files that the answers are from.
+  Problem problem = Problem::kNone;  // Why an address may have no answer.
   bool has_warned = false;
   CacheCost counted;
 };
 
-// Keeps modules within budgets by dropping what was least recently used.
-// Answers may take half of the bytes, and readers the rest.
+// A cache of the names already found in each module ("answers"), and of the
+// open symbol tables and DWARF that found them ("readers"). It stays within
+// budgets of bytes and descriptors by dropping what was least recently used.
+// Answers may take half of the bytes, and readers the rest. Not thread-safe.
 class ModuleCache {
  public:
   ModuleCache(uint64_t max_bytes, int max_descriptors)

@@ -4,18 +4,14 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "userspace/symbolize/debug_finder.h"
-#include "userspace/symbolize/function_starts.h"
-#include "userspace/symbolize/jit_times.h"
-#include "userspace/symbolize/kernel_symbols.h"
+#include "userspace/symbolize/find/debug_finder.h"
+#include "userspace/symbolize/jit/jit_times.h"
 #include "userspace/symbolize/module_cache.h"
+#include "userspace/symbolize/native/function_starts.h"
+#include "userspace/symbolize/native/kernel_symbols.h"
 
 namespace cairn {
 namespace {
-
-WarningSink OrSilent(WarningSink sink) {
-  return sink ? std::move(sink) : [](const std::string&) {};
-}
 
 // By module, the frames that could gain something, in address order.
 std::vector<std::vector<FrameId>> FramesToName(const Profile& profile) {
@@ -50,27 +46,41 @@ class Symbolizer::State {
     FileOffset OffsetOf(FrameId frame) const {
       return profile.frames[frame].lookup_offset();
     }
+    bool HasUnnamedFrames() const {
+      return std::ranges::any_of(frames, [&](FrameId frame) {
+        return profile.frames[frame].names.lines.empty();
+      });
+    }
   };
 
   explicit State(SymbolizerOptions options)
       : options_(std::move(options)),
-        warn_(OrSilent(options_.warn)),
-        finder_(options_.debug_dirs, warn_, OrSilent(options_.progress)),
+
+        finder_(options_.debug_dirs, options_.messages.warn,
+                options_.messages.note),
         cache_(options_.cache_bytes, options_.cache_descriptors) {}
 
   void Name(const Job& job) {
     const ModuleKind kind = job.module.kind;
+    Problem problem = job.module.why_no_names;
     if (kind == ModuleKind::kJit) {
       NameJitCode(job);
+      problem = Problem::kJitUnreported;
     } else if (kind == ModuleKind::kBpf) {
       NameBpfFunction(job);
-    } else if (options_.only_perishable) {
+    } else if (options_.postpone_files) {
       FindFunctionsIfStripped(job);
+      if (problem == Problem::kNone) problem = Problem::kPostponed;
     } else if (!job.module.build_id.empty() && kind != ModuleKind::kUnknown &&
                kind != ModuleKind::kNamesOnly) {
-      NameFromFiles(job);
-      if (job.module.in_kernel()) NameFromKallsyms(job);
+      Problem found = NameFromFiles(job);
+      if (job.module.in_kernel() && !NameFromKallsyms(job))
+        found = Problem::kNotFound;
+      // Where the profile was recorded, there may have been more to see.
+      if (found != Problem::kNotFound || problem <= Problem::kPostponed)
+        problem = found;
     }
+    job.module.why_no_names = job.HasUnnamedFrames() ? problem : Problem::kNone;
     cache_.Trim(kernel_.resident_bytes());
   }
 
@@ -85,7 +95,8 @@ class Symbolizer::State {
   WarningSink WarnOnce(CachedModule& cached, std::string prefix) {
     return
         [this, &cached, prefix = std::move(prefix)](const std::string& text) {
-          if (!std::exchange(cached.has_warned, true)) warn_(prefix + text);
+          if (!std::exchange(cached.has_warned, true))
+            options_.messages.warn(prefix + text);
         };
   }
 
@@ -97,17 +108,23 @@ class Symbolizer::State {
       warn(absl::StrCat(files.rejection, "; --debug-dir can supply build ID ",
                         job.module.build_id.ToString()));
     }
+    cached.problem = files.problem;
     if (!files.binary && !files.debug) return false;
     if (files.binary && !job.module.in_kernel()) {
       cached.segments = files.binary.elf->segments();
     }
     cached.fingerprint = files.fingerprint;
-    cached.namer = std::make_unique<BinaryNamer>(job.module, std::move(files),
-                                                 finder_, warn);
+    cached.namer = std::make_unique<BinaryNamer>(
+        job.module, std::move(files), finder_,
+        [&cached, warn](const std::string& damage) {
+          cached.problem = Problem::kBadDebugInfo;
+          warn(damage);
+        });
     return true;
   }
 
-  void NameFromFiles(const Job& job) {
+  // Returns why the frames that stay unnamed do so.
+  Problem NameFromFiles(const Job& job) {
     CachedModule& cached = cache_.Use(job.module);
     bool improved = false;
     std::vector<FrameId> frames;
@@ -134,6 +151,7 @@ class Symbolizer::State {
     if (job.module.segments.empty()) job.module.segments = cached.segments;
     if (improved) job.module.fingerprint.Learn(cached.fingerprint);
     if (improved) Credit(job.module, cached.sources);
+    return cached.problem;
   }
 
   // A stripped binary may never get names, and its unwind tables are only here.
@@ -153,8 +171,10 @@ class Symbolizer::State {
     }
   }
 
-  void NameFromKallsyms(const Job& job) {
+  // False if the running kernel is not the module's.
+  bool NameFromKallsyms(const Job& job) {
     const KernelSymbols::Table* table = nullptr;
+    bool is_running = true;
     bool improved = false;
     for (const FrameId frame : job.frames) {
       if (!job.profile.frames[frame].names.lines.empty()) continue;
@@ -163,10 +183,12 @@ class Symbolizer::State {
         continue;
       }
       if (table == nullptr) table = kernel_.TableOf(job.module);
-      if (table == nullptr) break;
+      is_running = table != nullptr;
+      if (!is_running) break;
       improved |= Improve(job.profile, frame, table->Name(job.OffsetOf(frame)));
     }
     if (improved) Credit(job.module, {"kallsyms"});
+    return is_running;
   }
 
   static void NameBpfFunction(const Job& job) {
@@ -206,7 +228,7 @@ class Symbolizer::State {
   }
 
   SymbolizerOptions options_;
-  WarningSink warn_;
+
   DebugFinder finder_;
   ModuleCache cache_;
   KernelSymbols kernel_;

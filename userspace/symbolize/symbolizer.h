@@ -14,29 +14,34 @@ namespace cairn {
 
 struct SymbolizerOptions {
   std::vector<std::string> debug_dirs;
-  WarningSink warn;      // At most once for a module. May be empty.
-  WarningSink progress;  // Lines about debuginfod's downloads. May be empty.
-  // Name only what cannot be named later: JIT code and BPF programs. Stripped
-  // binaries still get the starts of their functions.
-  bool only_perishable = false;
+  // A module gets at most one warning. Notes are about debuginfod's downloads.
+  Messages messages;
+  // Leave the naming from files to a later run. JIT code and BPF programs are
+  // still named, since they end with the recording, and stripped binaries still
+  // get the starts of their functions.
+  bool postpone_files = false;
   // What may be kept between modules and between calls; 0 suits a single call.
   // The module being read comes on top.
   uint64_t cache_bytes = 16 << 20;
   int cache_descriptors = 64;
 };
 
-// Gives frames their names. It can serve many profiles, or one that grows, and
-// remembers its answers within the options' budgets. Not thread-safe.
+// Gives a profile's frames their functions, files and lines.
+//
+// For each module it finds the files of that very build, and reads only the
+// parts that the sampled addresses lead to. It can serve many profiles, or one
+// that grows, and caches what it found within the options' budgets. A call may
+// take seconds, and may wait for a debuginfod server. Not thread-safe.
 class Symbolizer {
  public:
   explicit Symbolizer(SymbolizerOptions options);
   Symbolizer(Symbolizer&&) noexcept;
   ~Symbolizer();
 
-  // Fills in Frame::names, Module::name_source and missing Module::segments,
-  // using only files of the very build. Names that a frame has are replaced
-  // only to add source lines. JIT code needs `origins`, and profile.info's
-  // start, to tell which code had gone before the profile began.
+  // Fills in Frame::names, Module::name_source, why_no_names and missing
+  // segments, using only files of the very build. Names that a frame has are
+  // replaced only to add source lines. JIT code needs `origins`, and
+  // profile.info's start, to tell which code had gone before the profile began.
   void Symbolize(Profile& profile, const ModuleOrigins& origins = {});
 
   // Whether the last Symbolize met JIT addresses that held several functions.

@@ -1,7 +1,6 @@
 cairn_library(unwind cairn_process)
 
-file(GLOB derive_sources CONFIGURE_DEPENDS derive/*.cc)
-target_sources(cairn_unwind PRIVATE ${derive_sources}
+target_sources(cairn_unwind PRIVATE
   ${PROJECT_SOURCE_DIR}/arch/${CAIRN_ARCH}/decoder.cc)
 
 if(CAIRN_ARCH STREQUAL x86_64)

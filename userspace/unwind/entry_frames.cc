@@ -18,7 +18,7 @@ EntryFrames::EntryFrames(ProcessTracker& processes, BinaryStore& binaries)
       cache_(NewRuleCache(), free),
       rules_(binaries, *cache_) {}
 
-bool EntryFrames::Contains(Process& process, uint32_t tid, uint64_t frame) {
+bool EntryFrames::Contains(Process& process, uint32_t tid, NativeFrame frame) {
   const std::optional<CodePlace> place =
       LocateFrame(processes_, process, tid, frame);
   if (!place) return false;

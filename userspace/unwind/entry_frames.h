@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "userspace/process/process_tracker.h"
-#include "userspace/unwind/rule_library.h"
+#include "userspace/unwind/teach/rule_library.h"
 
 namespace cairn {
 
@@ -17,8 +17,8 @@ class EntryFrames {
  public:
   EntryFrames(ProcessTracker& processes, BinaryStore& binaries);
 
-  // `frame` is as a record holds it, from thread `tid` of `process`.
-  bool Contains(Process& process, uint32_t tid, uint64_t frame);
+  // `frame` is from thread `tid` of `process`.
+  bool Contains(Process& process, uint32_t tid, NativeFrame frame);
 
   void Sweep() { rules_.Sweep(); }
 

@@ -2,30 +2,30 @@
 
 #include <utility>
 
-#include "userspace/unwind/live_memory.h"
-#include "userspace/unwind/thread_walker.h"
+#include "userspace/unwind/walk/live_memory.h"
+#include "userspace/unwind/walk/thread_walker.h"
 
 namespace cairn {
 
 StackFinisher::StackFinisher(ProcessTracker& processes, BinaryStore& binaries,
-                             cairn_rule_cache& cache, Hooks hooks,
-                             size_t max_depth)
+                             WalkerTables& tables,
+                             DebugFileFinder find_debug_file, size_t max_depth)
     : processes_(processes),
-      hooks_(std::move(hooks)),
-      rules_(binaries, cache, hooks_.find_debug_file),
+      tables_(tables),
+      rules_(binaries, tables.rule_cache(), std::move(find_debug_file)),
       max_depth_(max_depth) {}
 
 UserStack StackFinisher::Finish(Process& process, const SampleEvent& sample) {
-  const cairn_sample_head& head = *sample.head;
-  TaughtProcess& taught = TaughtOf(head);
-  const bool is_paused = head.stop_reason == CAIRN_STOP_RULE_NOT_LOADED;
+  const SampledTask& task = sample.task;
+  TaughtProcess& taught = TaughtOf(task);
+  const bool is_paused = sample.stop_reason == CAIRN_STOP_RULE_NOT_LOADED;
   // No rule was applied to the frame at which a walk paused.
   if (const std::optional<size_t> stale = taught.FirstStaleFrame(
-          head.rule_epoch,
+          sample.rule_epoch,
           sample.user_frames.first(sample.user_frames.size() - is_paused))) {
     return {sample.user_frames.first(*stale + 1), CAIRN_STOP_STALE_RULE};
   }
-  if (!is_paused) return {sample.user_frames, head.stop_reason};
+  if (!is_paused) return {sample.user_frames, sample.stop_reason};
 
   if (rules_.is_exhausted()) {
     for (auto& [pid, other] : taught_) {
@@ -36,15 +36,15 @@ UserStack StackFinisher::Finish(Process& process, const SampleEvent& sample) {
   }
   const UserStack stack = Resume(process, taught, sample);
   // Even without changes, since BPF may have evicted the table.
-  Publish(head.pid, taught);
+  Publish(task.pid, taught);
   return stack;
 }
 
-TaughtProcess& StackFinisher::TaughtOf(const cairn_sample_head& head) {
+TaughtProcess& StackFinisher::TaughtOf(const SampledTask& task) {
   TaughtProcess& taught =
-      taught_.try_emplace(head.pid, head.address_space).first->second;
-  if (taught.token() != head.address_space) {
-    taught = TaughtProcess(head.address_space);
+      taught_.try_emplace(task.pid, task.address_space).first->second;
+  if (taught.token() != task.address_space) {
+    taught = TaughtProcess(task.address_space);
   }
   return taught;
 }
@@ -55,17 +55,16 @@ void StackFinisher::Introduce(TaughtProcess& taught, const CodePlace& place) {
   }
 }
 
-UserStack StackFinisher::WalkSleeper(Process& process,
-                                     const cairn_sample_head& head,
+UserStack StackFinisher::WalkSleeper(Process& process, const SampledTask& task,
                                      const cairn_walk& walk) {
-  TaughtProcess& taught = TaughtOf(head);
+  TaughtProcess& taught = TaughtOf(task);
   const auto on_code = [&](const CodePlace& at) { Introduce(taught, at); };
-  const LiveMemory memory(head.tid);
+  const LiveMemory memory(processes_.host().proc, task.tid);
   frames_.clear();
   const cairn_stop_reason stop =
-      ThreadWalker(processes_, rules_, {process, head.tid, memory, on_code})
+      ThreadWalker(processes_, rules_, {process, task.tid, memory, on_code})
           .Walk(walk, max_depth_, frames_);
-  if (taught.has_changes()) Publish(head.pid, taught);
+  if (taught.has_changes()) Publish(task.pid, taught);
   return {frames_, static_cast<StopReason>(stop)};
 }
 
@@ -82,31 +81,31 @@ UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
   };
   const auto on_code = [&](const CodePlace& at) { Introduce(taught, at); };
   ThreadWalker walker(processes_, rules_,
-                      {process, sample.head->tid, read_stack, on_code});
+                      {process, sample.task.tid, read_stack, on_code});
   if (copy == nullptr) {
     const cairn_rule last = walker.RuleOf(sample.user_frames.back());
     return {sample.user_frames, last.kind == CAIRN_RULE_STOP
                                     ? last.stop_reason
-                                    : sample.head->stop_reason};
+                                    : sample.stop_reason};
   }
 
   frames_.assign(sample.user_frames.begin(), sample.user_frames.end() - 1);
   const cairn_stop_reason stop = walker.Walk(copy->walk, max_depth_, frames_);
   const bool left_copy = stop == CAIRN_STOP_UNREADABLE_STACK;
-  PlanCopies(*sample.head, std::move(read), left_copy ? missed : std::nullopt);
+  PlanCopies(sample.task, std::move(read), left_copy ? missed : std::nullopt);
   return {frames_, static_cast<StopReason>(left_copy ? CAIRN_STOP_COPY_TOO_SHORT
                                                      : stop)};
 }
 
-void StackFinisher::PlanCopies(const cairn_sample_head& head,
+void StackFinisher::PlanCopies(const SampledTask& task,
                                std::vector<uint64_t> read,
                                std::optional<uint64_t> missed) {
   // Plans are learned again within a few samples, so all may go at once.
   if (planners_.size() >= CAIRN_COPY_PLANS) planners_.clear();
-  CopyPlanner& planner = planners_[head.tid];
+  CopyPlanner& planner = planners_[task.tid];
   // After a miss even without changes, since BPF may have evicted the plan.
-  if (planner.Learn(head.address_space, std::move(read), missed) || missed) {
-    hooks_.write_plan(head.tid, planner.plan());
+  if (planner.Learn(task.address_space, std::move(read), missed) || missed) {
+    tables_.SetCopyPlan(task.tid, planner.plan());
   }
 }
 
@@ -118,12 +117,12 @@ void StackFinisher::Revise(const Process& process) {
 }
 
 void StackFinisher::Forget(uint32_t pid) {
-  if (taught_.erase(pid) != 0) hooks_.write_table(pid, nullptr);
+  if (taught_.erase(pid) != 0) tables_.SetProcessTable(pid, nullptr);
 }
 
 void StackFinisher::Publish(uint32_t pid, TaughtProcess& taught) {
   const cairn_process_table table = taught.Publish();
-  hooks_.write_table(pid, &table);
+  tables_.SetProcessTable(pid, &table);
   if (taught.ends_epoch()) taught.EndedEpoch(rules_.EndEpoch());
 }
 

@@ -2,45 +2,45 @@
 #define CAIRN_USERSPACE_UNWIND_STACK_FINISHER_H_
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
-#include "userspace/events/record_decoder.h"
+#include "userspace/events/sample_event.h"
+#include "userspace/events/sample_source.h"
 #include "userspace/process/process_tracker.h"
 #include "userspace/profile/stop_reason.h"
-#include "userspace/unwind/copy_planner.h"
-#include "userspace/unwind/rule_library.h"
-#include "userspace/unwind/taught_process.h"
+#include "userspace/unwind/teach/copy_planner.h"
+#include "userspace/unwind/teach/rule_library.h"
+#include "userspace/unwind/teach/taught_process.h"
 
 namespace cairn {
 
 struct UserStack {
-  absl::Span<const uint64_t> frames;  // As a record holds them.
+  absl::Span<const NativeFrame> frames;  // Leaf first.
   StopReason stop_reason = CAIRN_STOP_UNKNOWN;
 };
 
-// Finishes the walks that BPF had no rule for, and teaches it the rules and
-// mappings that they met. Not thread-safe.
+// Finishes the walks that BPF had no unwind rule for, and teaches it what it
+// lacked.
+//
+// BPF then pauses its walk and sends a copy of the stack. This class walks the
+// rest in that copy, and gives BPF the rules and mappings that it met, so that
+// the next such sample needs no copy. It keeps what each process's table holds,
+// and for each thread a plan of the pages that its copies need. Not
+// thread-safe.
 class StackFinisher {
  public:
-  struct Hooks {
-    // Gives BPF a process's table; null removes it.
-    std::function<void(uint32_t pid, const cairn_process_table*)> write_table;
-    std::function<void(uint32_t tid, const cairn_copy_plan&)> write_plan;
-    DebugFileFinder find_debug_file;
-  };
-
   StackFinisher(ProcessTracker& processes, BinaryStore& binaries,
-                cairn_rule_cache& cache, Hooks hooks, size_t max_depth);
+                WalkerTables& tables, DebugFileFinder find_debug_file,
+                size_t max_depth);
 
   // The result holds as long as the sample does, and until the next call.
   UserStack Finish(Process& process, const SampleEvent& sample);
 
   // Walks a thread that is off the CPU, in its own memory. The result holds
   // until the next call.
-  UserStack WalkSleeper(Process& process, const cairn_sample_head& head,
+  UserStack WalkSleeper(Process& process, const SampledTask& task,
                         const cairn_walk& walk);
 
   // For ProcessTracker::Hooks.
@@ -50,21 +50,21 @@ class StackFinisher {
   void Sweep() { rules_.Sweep(); }
 
  private:
-  TaughtProcess& TaughtOf(const cairn_sample_head& head);
+  TaughtProcess& TaughtOf(const SampledTask& task);
   void Introduce(TaughtProcess& taught, const CodePlace& place);
   UserStack Resume(Process& process, TaughtProcess& taught,
                    const SampleEvent& sample);
-  void PlanCopies(const cairn_sample_head& head, std::vector<uint64_t> read,
+  void PlanCopies(const SampledTask& task, std::vector<uint64_t> read,
                   std::optional<uint64_t> missed);
   void Publish(uint32_t pid, TaughtProcess& taught);
 
   ProcessTracker& processes_;
-  Hooks hooks_;
+  WalkerTables& tables_;
   RuleLibrary rules_;
   size_t max_depth_;
   absl::flat_hash_map<uint32_t, TaughtProcess> taught_;
   absl::flat_hash_map<uint32_t, CopyPlanner> planners_;  // By thread.
-  std::vector<uint64_t> frames_;
+  std::vector<NativeFrame> frames_;
 };
 
 }  // namespace cairn

@@ -1,29 +1,24 @@
 #include "userspace/unwind/wait_stacks.h"
 
-#include <sched.h>
-
-#include <cerrno>
 #include <utility>
 
-#include "userspace/base/clock.h"
-#include "userspace/unwind/live_memory.h"
-#include "userspace/unwind/native_walker.h"
+#include "userspace/unwind/walk/live_memory.h"
+#include "userspace/unwind/walk/native_walker.h"
 
 namespace cairn {
 
 void WaitStacks::Hold(const SampleEvent& event) {
-  const cairn_sample_head& head = *event.head;
-  Held& held = by_tid_[head.tid] = {.wait_number = event.wait->number};
+  Held& held = by_tid_[event.task.tid] = {.wait_number = event.wait->number};
   if (event.user_frames.empty() && event.sleeper == nullptr) return;
-  Process* process = processes_.At(head);
+  Process* process = processes_.At(event.task, event.time_ns);
   if (process == nullptr) {
     held.stop_reason = CAIRN_STOP_MAPPINGS_LOST;
     return;
   }
-  UserStack stack{event.user_frames, head.stop_reason};
+  UserStack stack{event.user_frames, event.stop_reason};
   if (event.sleeper != nullptr) {
     stack = WalkSleeper(*process, event);
-    held.read_ns = MonotonicNanos();
+    held.read_ns = processes_.host().clock.Now();
   } else if (finisher_ != nullptr) {
     stack = finisher_->Finish(*process, event);
   }
@@ -33,9 +28,9 @@ void WaitStacks::Hold(const SampleEvent& event) {
 
 UserStack WaitStacks::WalkSleeper(Process& process, const SampleEvent& event) {
   if (finisher_ != nullptr) {
-    return finisher_->WalkSleeper(process, *event.head, *event.sleeper);
+    return finisher_->WalkSleeper(process, event.task, *event.sleeper);
   }
-  const LiveMemory memory(event.head->tid);
+  const LiveMemory memory(processes_.host().proc, event.task.tid);
   const auto no_rule = [](uint64_t) -> const cairn_rule* { return nullptr; };
   frames_.clear();
   const cairn_stop_reason stop =
@@ -45,10 +40,10 @@ UserStack WaitStacks::WalkSleeper(Process& process, const SampleEvent& event) {
 }
 
 std::optional<UserStack> WaitStacks::Find(const SampleEvent& event) {
-  if (event.wait == nullptr || event.wait->stack_was_sent == 0) {
+  if (!event.wait || !event.wait->stack_was_sent) {
     return std::nullopt;
   }
-  const auto found = by_tid_.find(event.head->tid);
+  const auto found = by_tid_.find(event.task.tid);
   if (found == by_tid_.end() ||
       found->second.wait_number != event.wait->number) {
     return std::nullopt;
@@ -56,7 +51,7 @@ std::optional<UserStack> WaitStacks::Find(const SampleEvent& event) {
   Held& held = found->second;
   held.was_used = true;
   // If the thread may have run during the reading, only its registers hold.
-  if (event.head->time_ns < held.read_ns) {
+  if (event.time_ns < held.read_ns) {
     return UserStack{absl::MakeSpan(held.frames).first(1),
                      CAIRN_STOP_UNREADABLE_STACK};
   }
@@ -65,11 +60,10 @@ std::optional<UserStack> WaitStacks::Find(const SampleEvent& event) {
 
 // An ended thread's stack survives one sweep, for records still in the ring.
 void WaitStacks::Sweep() {
-  absl::erase_if(by_tid_, [](auto& entry) {
+  absl::erase_if(by_tid_, [&](auto& entry) {
     auto& [tid, held] = entry;
     if (std::exchange(held.was_used, false)) return false;
-    return std::exchange(held.has_ended,
-                         sched_getscheduler(tid) < 0 && errno == ESRCH);
+    return std::exchange(held.has_ended, !processes_.host().proc.HasTask(tid));
   });
 }
 

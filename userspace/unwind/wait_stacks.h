@@ -13,8 +13,13 @@
 
 namespace cairn {
 
-// Holds the user stacks that come ahead of their waits' samples, and reads
-// those of threads that BPF found asleep. Not thread-safe.
+// The user stack of each waiting thread.
+//
+// A stack is walked as its thread leaves the CPU, but the wait is reported
+// later, and a long one in several pieces. This class finishes such a stack
+// once, and holds it for those samples. For a thread that was already asleep,
+// BPF sends only the registers, and the stack is read from the live process.
+// Not thread-safe.
 class WaitStacks {
  public:
   // Without a finisher, walks follow frame pointers.
@@ -22,7 +27,7 @@ class WaitStacks {
              size_t max_depth)
       : processes_(processes), finisher_(finisher), max_depth_(max_depth) {}
 
-  // For a CAIRN_RECORD_WAIT_STACK.
+  // For an event whose wait is_stack_only.
   void Hold(const SampleEvent& event);
 
   // Nothing for a sample that brings its own stack. The result holds until the
@@ -35,10 +40,10 @@ class WaitStacks {
  private:
   struct Held {
     uint64_t wait_number = 0;
-    std::vector<uint64_t> frames;
+    std::vector<NativeFrame> frames;
     StopReason stop_reason = CAIRN_STOP_NO_USER_STACK;
     // If they were read from the live thread: when that was over.
-    uint64_t read_ns = 0;
+    int64_t read_ns = 0;
     bool was_used = true;  // Since the last sweep.
     bool has_ended = false;
   };
@@ -49,7 +54,7 @@ class WaitStacks {
   StackFinisher* finisher_;
   size_t max_depth_;
   absl::flat_hash_map<uint32_t, Held> by_tid_;
-  std::vector<uint64_t> frames_;
+  std::vector<NativeFrame> frames_;
 };
 
 }  // namespace cairn

@@ -4,14 +4,14 @@
 #include <cstdlib>
 #include <string>
 
-#include "userspace/formats/folded_writer.h"
+#include "userspace/formats/folded/writer.h"
 #include "userspace/formats/llvm/bolt_writer.h"
 #include "userspace/formats/llvm/profraw_writer.h"
 #include "userspace/formats/llvm/sample_writer.h"
 #include "userspace/formats/pprof/writer.h"
 #include "userspace/formats/profile_reader.h"
 #include "userspace/formats/raw/writer.h"
-#include "userspace/profile/merge.h"
+#include "userspace/profile/merge/merge.h"
 
 namespace cairn::fuzz {
 

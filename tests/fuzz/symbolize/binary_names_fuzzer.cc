@@ -5,7 +5,7 @@
 
 #include "tests/fuzz/memory_file.h"
 #include "userspace/elf/file_fingerprint.h"
-#include "userspace/symbolize/binary_namer.h"
+#include "userspace/symbolize/native/binary_namer.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   auto elf = cairn::ElfFile::Open(cairn::test::MemoryFile(data, size));

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "tests/fuzz/memory_file.h"
-#include "userspace/symbolize/jit_files.h"
+#include "userspace/symbolize/jit/jit_files.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (const auto parse : {cairn::ParsePerfMap, cairn::ParseJitDump}) {

@@ -4,10 +4,10 @@
 #include <cstdlib>
 
 #include "userspace/base/byte_reader.h"
-#include "userspace/unwind/all_registers.h"
-#include "userspace/unwind/cfi_program.h"
-#include "userspace/unwind/cfi_table.h"
-#include "userspace/unwind/native_walker.h"
+#include "userspace/unwind/tables/cfi_program.h"
+#include "userspace/unwind/tables/cfi_table.h"
+#include "userspace/unwind/walk/all_registers.h"
+#include "userspace/unwind/walk/native_walker.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const absl::string_view bytes(reinterpret_cast<const char*>(data), size);
@@ -44,7 +44,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       return &rule;
     };
     const uint64_t first = table.Find(cairn::ElfAddress(0)).gap_end.value();
-    std::vector<uint64_t> frames;
+    std::vector<cairn::NativeFrame> frames;
     cairn::WalkStack(
         {.pc = first + size % 16, .sp = 4096, .fp = 4112, .interrupted = 1},
         {read_word, read_word, find_rule}, true, 16, frames);

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "tests/fuzz/memory_file.h"
-#include "userspace/unwind/module_rules.h"
+#include "userspace/unwind/tables/module_rules.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const cairn::SharedFd file = cairn::test::MemoryFile(data, size);

@@ -11,7 +11,7 @@
 #include "tests/interop/symbolize/naming.h"
 #include "tests/support/expectations.h"
 #include "tests/support/subprocess.h"
-#include "userspace/elf/go_table.h"
+#include "userspace/elf/go/go_table.h"
 
 namespace cairn::test {
 namespace {

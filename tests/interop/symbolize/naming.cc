@@ -101,9 +101,9 @@ std::set<std::string> Naming::Chains() const {
 Naming Name(Profile profile, std::vector<std::string> debug_dirs,
             const ModuleOrigins& origins) {
   Naming naming{std::move(profile)};
-  Symbolizer(
-      {std::move(debug_dirs),
-       [&](const std::string& warning) { naming.warnings.push_back(warning); }})
+  Symbolizer({std::move(debug_dirs), {[&](const std::string& warning) {
+                naming.warnings.push_back(warning);
+              }}})
       .Symbolize(naming.profile, origins);
   return naming;
 }

@@ -7,7 +7,7 @@
 #include "tests/interop/symbolize/naming.h"
 #include "tests/support/expectations.h"
 #include "tests/support/recorder.h"
-#include "userspace/profile/merge.h"
+#include "userspace/profile/merge/merge.h"
 #include "userspace/symbolize/symbolizer.h"
 
 namespace cairn::test {

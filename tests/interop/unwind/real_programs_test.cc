@@ -6,7 +6,7 @@
 #include "tests/support/expectations.h"
 #include "tests/support/recorder.h"
 #include "userspace/base/file.h"
-#include "userspace/unwind/module_rules.h"
+#include "userspace/unwind/tables/module_rules.h"
 
 namespace cairn::test {
 namespace {

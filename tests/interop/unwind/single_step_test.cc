@@ -14,7 +14,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/subprocess.h"
 #include "userspace/process/process_tracker.h"
-#include "userspace/unwind/thread_walker.h"
+#include "userspace/unwind/walk/thread_walker.h"
 
 namespace cairn::test {
 namespace {
@@ -84,7 +84,7 @@ class TraceeWalker {
  public:
   explicit TraceeWalker(const Tracee& tracee)
       : tracee_(tracee),
-        process_(tracker_.At({.time_ns = 1, .pid = tracee.pid()})) {}
+        process_(tracker_.At({.pid = tracee.pid()}, /*time_ns=*/1)) {}
 
   // Root first, without the innermost frame. Nothing unless it is complete.
   std::optional<std::vector<uint64_t>> Callers() {
@@ -102,14 +102,17 @@ class TraceeWalker {
       return tracee_.Read(address, word);
     };
     const auto on_code = [](const CodePlace&) {};
-    std::vector<uint64_t> frames;
+    std::vector<NativeFrame> frames;
     if (ThreadWalker(tracker_, rules_,
                      {*process_, tracee_.pid(), read, on_code})
             .Walk(start, 100, frames) != CAIRN_STOP_COMPLETE) {
       return std::nullopt;
     }
-    for (uint64_t& frame : frames) frame &= ~CAIRN_FRAME_EXACT;
-    return std::vector(frames.rbegin(), frames.rend() - 1);
+    std::vector<uint64_t> callers;
+    for (size_t i = frames.size(); i-- > 1;) {
+      callers.push_back(frames[i].address().value());
+    }
+    return callers;
   }
 
   std::string Place() const {

@@ -158,6 +158,30 @@ TEST(Events, CyclesGiveStacksWithOrWithoutAPmu) {
             recorded.outcome.err.find("no PMU") != std::string::npos);
 }
 
+TEST(Events, CyclesFallBackOnACpuOtherThanTheFirst) {
+  REQUIRE_ROOT();
+  if (sysconf(_SC_NPROCESSORS_ONLN) < 2) GTEST_SKIP() << "needs two CPUs";
+  const Recorded recorded = Record({"-e", "cycles", "-C", "1", "--", "taskset",
+                                    "-c", "1", WorkloadPath("alpha"), "0.3"});
+  EXPECT_GT(recorded.stacks.Share("main;alpha_outer;alpha_work"), 0.5)
+      << recorded;
+}
+
+TEST(Events, AKernelWithoutThemIsNamed) {
+  REQUIRE_ROOT();
+  const TempDir dir;
+  const std::string alpha = WorkloadPath("alpha");
+  for (const Arguments& command : {Arguments{"record", "-e", "cycles"},
+                                   Arguments{"trace", alpha + ":main"}}) {
+    const Outcome outcome = Execute(
+        Arguments{WorkloadPath("without_perf_events"), CairnPath()} + command +
+        Arguments{"-o", dir / "out.cairn", "--", alpha, "0.1"});
+    EXPECT_EQ(outcome.status, 1) << outcome;
+    EXPECT_THAT(outcome.err,
+                testing::StartsWith("cairn: perf_event_open is not available"));
+  }
+}
+
 TEST(Events, KernelFramesFollowTheUserFrames) {
   REQUIRE_ROOT();
   const Recorded recorded = Record(

@@ -1,6 +1,7 @@
 #include <bpf/bpf.h>
 
 #include "absl/cleanup/cleanup.h"
+#include "cairn/record.h"
 #include "cairn/scratch.h"
 #include "cairn/settings.h"
 #include "records_bpf.skel.h"
@@ -33,9 +34,10 @@ void SendAndCheck(int program, SampleRing& ring, uint64_t user, uint64_t kernel,
     ASSERT_EQ(sample->user_frames.size(), user);
     ASSERT_EQ(sample->kernel_frames.size(), kernel);
     ASSERT_EQ(sample->payload.size(), payload);
-    for (uint64_t i = 0; i < user; ++i) ASSERT_EQ(sample->user_frames[i], ~i);
+    for (uint64_t i = 0; i < user; ++i)
+      ASSERT_EQ(sample->user_frames[i], NativeFrame(~i));
     for (uint64_t i = 0; i < kernel; ++i) {
-      ASSERT_EQ(sample->kernel_frames[i], ~(user + i));
+      ASSERT_EQ(sample->kernel_frames[i], KernelFrame(~(user + i)));
     }
     for (uint64_t i = 0; i < payload; ++i) {
       ASSERT_EQ(sample->payload[i], static_cast<char>('A' + i));

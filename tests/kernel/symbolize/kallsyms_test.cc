@@ -9,8 +9,8 @@
 
 #include "absl/strings/match.h"
 #include "tests/support/expectations.h"
-#include "userspace/modules/kernel_files.h"
-#include "userspace/modules/kernel_layout.h"
+#include "userspace/modules/kernel/kernel_files.h"
+#include "userspace/modules/kernel/kernel_layout.h"
 #include "userspace/symbolize/symbolizer.h"
 
 namespace cairn {

@@ -1,6 +1,6 @@
 #include "tests/support/expectations.h"
-#include "userspace/modules/kernel_files.h"
-#include "userspace/symbolize/kernel_symbols.h"
+#include "userspace/modules/kernel/kernel_files.h"
+#include "userspace/symbolize/native/kernel_symbols.h"
 
 namespace cairn {
 namespace {

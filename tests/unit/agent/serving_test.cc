@@ -8,11 +8,11 @@
 #include "tests/support/expectations.h"
 #include "tests/support/profile_sketch.h"
 #include "tests/support/subprocess.h"
-#include "userspace/agent/listener.h"
+#include "userspace/agent/http/listener.h"
+#include "userspace/agent/http/routes.h"
 #include "userspace/agent/publisher.h"
-#include "userspace/agent/routes.h"
 #include "userspace/formats/raw/reader.h"
-#include "userspace/profile/statistics.h"
+#include "userspace/profile/views/statistics.h"
 
 namespace cairn::test {
 namespace {
@@ -156,8 +156,9 @@ TEST_F(Http, RefusesWhatItDoesNotServe) {
   EXPECT_EQ(Ask("HEAD /metrics"), "200");
   EXPECT_EQ(Ask("GET /debug/pprof/heap"), "404");
   EXPECT_EQ(Ask("POST /metrics", "Content-Length: 9000000000\r\n"), "405");
-  EXPECT_NE(Ask("GET /healthz", "A: " + std::string(20'000, 'a') + "\r\n"),
-            "200");
+  EXPECT_EQ(Ask("GET /healthz", "A: " + std::string(20'000, 'a') + "\r\n"),
+            "431");
+  EXPECT_EQ(Ask("GET /" + std::string(20'000, 'a')), "414");
   for (const std::string seconds : {"0", "-1", "301", "x", "1e99", ""}) {
     EXPECT_EQ(Ask("GET /debug/pprof/profile?seconds=" + seconds), "400")
         << seconds;

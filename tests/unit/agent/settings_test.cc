@@ -2,9 +2,9 @@
 
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
+#include "userspace/agent/http/listener.h"
 #include "userspace/agent/labels.h"
-#include "userspace/agent/listener.h"
-#include "userspace/agent/push_target.h"
+#include "userspace/agent/push/push_target.h"
 
 namespace cairn::test {
 namespace {

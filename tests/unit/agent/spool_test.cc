@@ -11,12 +11,12 @@
 #include "tests/support/raw_bytes.h"
 #include "tests/support/subprocess.h"
 #include "userspace/agent/labels.h"
-#include "userspace/agent/pusher.h"
+#include "userspace/agent/push/pusher.h"
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/message.h"
 #include "userspace/formats/pprof/reader.h"
-#include "userspace/profile/display_names.h"
-#include "userspace/profile/statistics.h"
+#include "userspace/profile/views/display_names.h"
+#include "userspace/profile/views/statistics.h"
 
 namespace cairn::test {
 namespace {
@@ -277,6 +277,21 @@ TEST_F(Spool, DropsTheOldestOfItsOwnFilesOnly) {
   EXPECT_THAT(sent_, ElementsAre("c", "d"));
   for (const std::string& name : foreign)
     EXPECT_THAT(dir_.Read(name), SizeIs(9999));
+}
+
+TEST_F(Spool, CountsOnlyTheBytesThatAreStillThere) {
+  Open();
+  Add({"a"});
+  Add({"b"});
+  std::filesystem::remove_all(dir_.path());
+  Add({"c"});
+  EXPECT_EQ(metrics_.Get(Figure::kStoredBytes), BytesOnDisk(1));
+  Add({"d"});
+  dir_.Run("rm *-000002.cairn");
+  Add({"e"});
+  EXPECT_EQ(metrics_.Get(Figure::kStoredBytes), 2 * BytesOnDisk(1));
+  EXPECT_EQ(metrics_.Get(Figure::kWaitingProfiles), 2);
+  EXPECT_EQ(metrics_.Get(Figure::kUnpushedProfiles, "unreadable"), 3);
 }
 
 TEST_F(Spool, HasItsFolderToItselfAndOutlivesItsRemoval) {

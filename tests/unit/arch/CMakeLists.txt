@@ -3,7 +3,7 @@ add_library(cairn_test_walkers INTERFACE)
 foreach(arch arm64 ppc64le s390x x86_64)
   set(walker cairn_test_walker_${arch})
   add_library(${walker} STATIC
-    ${PROJECT_SOURCE_DIR}/userspace/unwind/native_walker.cc)
+    ${PROJECT_SOURCE_DIR}/userspace/unwind/walk/native_walker.cc)
   target_include_directories(${walker} PRIVATE ${PROJECT_SOURCE_DIR}/arch/${arch})
   foreach(name WalkStack StepFrame UndoReturnProbe SignalSlot)
     target_compile_definitions(${walker} PRIVATE ${name}=${name}_${arch})

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cairn/record.h"
-#include "userspace/unwind/native_walker.h"
+#include "userspace/unwind/walk/native_walker.h"
 
 namespace cairn {
 
@@ -58,9 +58,12 @@ struct TaskImage {
       return rules.contains(at) ? &rules.at(at) : &usual;
     };
     Walked walked;
+    std::vector<NativeFrame> frames;
     walked.stop = walker(start, {read, read, find_rule}, /*use_rules=*/true,
-                         kMaxDepth, walked.addresses);
-    for (uint64_t& address : walked.addresses) address &= ~CAIRN_FRAME_EXACT;
+                         kMaxDepth, frames);
+    for (const NativeFrame frame : frames) {
+      walked.addresses.push_back(frame.address().value());
+    }
     return walked;
   }
 };

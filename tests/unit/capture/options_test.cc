@@ -1,6 +1,6 @@
 #include "tests/support/expectations.h"
-#include "userspace/capture/cpu_set.h"
-#include "userspace/capture/perf_event.h"
+#include "userspace/capture/perf/cpu_set.h"
+#include "userspace/capture/perf/perf_event.h"
 #include "userspace/capture/ring_bytes.h"
 
 namespace cairn {

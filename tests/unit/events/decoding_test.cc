@@ -1,5 +1,6 @@
 #include <linux/perf_event.h>
 
+#include "cairn/record.h"
 #include "cairn/stop_reason.h"
 #include "tests/support/expectations.h"
 #include "userspace/base/byte_writer.h"

@@ -1,4 +1,4 @@
-#include "userspace/profile/merge.h"
+#include "userspace/profile/merge/merge.h"
 
 #include <map>
 #include <string>

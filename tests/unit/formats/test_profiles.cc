@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "tests/support/expectations.h"
-#include "userspace/formats/folded_writer.h"
+#include "userspace/formats/folded/writer.h"
 #include "userspace/formats/profile_reader.h"
 
 namespace cairn::test {

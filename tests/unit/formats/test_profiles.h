@@ -7,9 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "tests/support/raw_bytes.h"
-#include "userspace/profile/merge.h"
+#include "userspace/profile/merge/merge.h"
 #include "userspace/profile/profile.h"
-#include "userspace/profile/view.h"
+#include "userspace/profile/views/view.h"
 
 namespace cairn::test {
 

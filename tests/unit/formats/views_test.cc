@@ -10,13 +10,13 @@
 #include "absl/strings/str_replace.h"
 #include "tests/support/expectations.h"
 #include "tests/support/profile_sketch.h"
-#include "userspace/formats/folded_reader.h"
-#include "userspace/formats/folded_writer.h"
+#include "userspace/formats/folded/reader.h"
+#include "userspace/formats/folded/writer.h"
 #include "userspace/formats/html/html_writer.h"
 #include "userspace/formats/html/page_rows.h"
 #include "userspace/formats/speedscope_writer.h"
 #include "userspace/formats/svg_writer.h"
-#include "userspace/profile/filter.h"
+#include "userspace/profile/views/filter.h"
 
 namespace cairn::test {
 namespace {

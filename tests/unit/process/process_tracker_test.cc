@@ -25,8 +25,8 @@ class Tracking : public testing::Test {
   }
   std::string PathAt(uint64_t time, uint32_t pid, uint64_t address = kCode,
                      uint64_t token = 0) {
-    const Process* process = tracker_.At(
-        {.time_ns = time, .address_space = token, .pid = pid, .tid = pid});
+    const Process* process =
+        tracker_.At({.pid = pid, .tid = pid, .address_space = token}, time);
     if (process == nullptr) return "lost";
     const Mapping* mapping = process->memory.Find(RuntimeAddress(address));
     return mapping == nullptr ? "none" : mapping->file->path;

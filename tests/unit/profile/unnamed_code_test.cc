@@ -4,8 +4,8 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/support/profile_sketch.h"
-#include "userspace/profile/comparison.h"
-#include "userspace/profile/function_table.h"
+#include "userspace/profile/views/comparison.h"
+#include "userspace/profile/views/function_table.h"
 
 namespace cairn::test {
 namespace {

@@ -6,7 +6,7 @@
 #include "userspace/base/byte_writer.h"
 #include "userspace/base/clock.h"
 #include "userspace/base/file.h"
-#include "userspace/symbolize/jit_hints.h"
+#include "userspace/symbolize/jit/jit_hints.h"
 #include "userspace/symbolize/symbolizer.h"
 
 namespace cairn {
@@ -90,9 +90,10 @@ class JitTest : public ::testing::Test {
   ModuleOrigin origin_;
   ByteWriter dump_;
   std::vector<std::string> warnings_;
-  Symbolizer symbolizer_{
-      {.warn = [this](const std::string& text) { warnings_.push_back(text); },
-       .only_perishable = true}};
+  Symbolizer symbolizer_{{.messages = {[this](const std::string& text) {
+                            warnings_.push_back(text);
+                          }},
+                          .postpone_files = true}};
 };
 
 TEST_F(JitTest, MapReadsAsPeopleSaveIt) {

@@ -6,8 +6,8 @@
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "userspace/base/byte_writer.h"
-#include "userspace/modules/kernel_layout.h"
-#include "userspace/symbolize/kernel_symbols.h"
+#include "userspace/modules/kernel/kernel_layout.h"
+#include "userspace/symbolize/native/kernel_symbols.h"
 
 namespace cairn {
 namespace {

@@ -3,5 +3,3 @@ cairn_test(cairn_trace)
 file(GLOB conventions ${PROJECT_SOURCE_DIR}/arch/*/calling_convention.cc)
 list(FILTER conventions EXCLUDE REGEX /arch/${CAIRN_ARCH}/)
 target_sources(unit_trace_test PRIVATE ${conventions})
-set_source_files_properties(${conventions} PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON)

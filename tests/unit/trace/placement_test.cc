@@ -4,7 +4,7 @@
 #include "arch/x86_64/calling_convention.h"
 #include "gtest/gtest.h"
 #include "tests/unit/trace/types.h"
-#include "userspace/trace/argument_places.h"
+#include "userspace/trace/arguments/argument_places.h"
 
 namespace cairn::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "userspace/trace/symbol_search.h"
+#include "userspace/trace/find/symbol_search.h"
 
 #include "absl/strings/str_join.h"
 #include "gmock/gmock.h"

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "userspace/elf/signature.h"
+#include "userspace/elf/dwarf_types/signature.h"
 
 namespace cairn::test {
 

@@ -6,8 +6,8 @@
 #include "arch/x86_64/calling_convention.h"
 #include "gmock/gmock.h"
 #include "tests/unit/trace/types.h"
-#include "userspace/trace/capture_plan.h"
-#include "userspace/trace/value_printer.h"
+#include "userspace/trace/arguments/capture_plan.h"
+#include "userspace/trace/print/value_printer.h"
 
 namespace cairn::test {
 namespace {

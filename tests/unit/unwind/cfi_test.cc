@@ -6,10 +6,10 @@
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "userspace/base/file.h"
-#include "userspace/unwind/all_registers.h"
-#include "userspace/unwind/cfi_program.h"
-#include "userspace/unwind/dwarf_expression.h"
-#include "userspace/unwind/module_rules.h"
+#include "userspace/unwind/tables/cfi_program.h"
+#include "userspace/unwind/tables/dwarf_expression.h"
+#include "userspace/unwind/tables/module_rules.h"
+#include "userspace/unwind/walk/all_registers.h"
 
 namespace cairn {
 namespace {

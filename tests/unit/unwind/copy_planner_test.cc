@@ -1,4 +1,4 @@
-#include "userspace/unwind/copy_planner.h"
+#include "userspace/unwind/teach/copy_planner.h"
 
 #include "cairn/record.h"
 #include "gtest/gtest.h"

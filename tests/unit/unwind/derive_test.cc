@@ -8,9 +8,9 @@
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "userspace/base/file.h"
-#include "userspace/unwind/cfi_program.h"
-#include "userspace/unwind/cfi_table.h"
-#include "userspace/unwind/untabled_code.h"
+#include "userspace/unwind/derive/untabled_code.h"
+#include "userspace/unwind/tables/cfi_program.h"
+#include "userspace/unwind/tables/cfi_table.h"
 
 namespace cairn {
 namespace {

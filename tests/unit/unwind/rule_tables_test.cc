@@ -2,8 +2,8 @@
 
 #include "cairn/record.h"
 #include "tests/support/expectations.h"
-#include "userspace/unwind/rule_cache.h"
-#include "userspace/unwind/taught_process.h"
+#include "userspace/unwind/teach/rule_cache.h"
+#include "userspace/unwind/teach/taught_process.h"
 
 namespace cairn {
 namespace {
@@ -60,7 +60,8 @@ TEST(TaughtProcess, FindsFramesWalkedWithAReplacedLibrarysRules) {
   }
   const uint32_t before = 5;
   EXPECT_FALSE(taught.ends_epoch());
-  const uint64_t frames[] = {0x1010 | CAIRN_FRAME_EXACT, 0x2010, 0x1020};
+  const NativeFrame frames[] = {NativeFrame::At(0x1010), NativeFrame(0x2010),
+                                NativeFrame(0x1020)};
   EXPECT_EQ(taught.FirstStaleFrame(before, frames), std::nullopt);
 
   memory.Add(Library(0x2000));
@@ -80,7 +81,7 @@ TEST(TaughtProcess, EvictsItsOldestMappingAndStillDistrustsOldTables) {
   EXPECT_EQ(taught.Publish().size, uint32_t{CAIRN_TABLE_MAPPINGS});
   EXPECT_FALSE(taught.Knows(RuntimeAddress(0x1000)));
   taught.EndedEpoch(5);
-  EXPECT_EQ(taught.FirstStaleFrame(5, {0x1010}), 0U);
+  EXPECT_EQ(taught.FirstStaleFrame(5, {NativeFrame(0x1010)}), 0U);
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ foreach(name alpha beta)
     -fPIC -DNAME=${name} -DIS_${name} -Wl,--build-id=0xfeedface)
 endforeach()
 
+cairn_workload(without_perf_events without_perf_events.c FLAGS -O2)
 cairn_workload(copied_code copied_code.c
   FLAGS -O2 -fomit-frame-pointer -D_GNU_SOURCE)
 cairn_workload(forking_jit forking_jit.c FLAGS ${plain} -D_GNU_SOURCE -static)

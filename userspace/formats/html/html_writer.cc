@@ -13,9 +13,9 @@
 #include "userspace/base/text.h"
 #include "userspace/formats/html/page_rows.h"
 #include "userspace/formats/text_writer.h"
-#include "userspace/profile/call_tree.h"
-#include "userspace/profile/display_names.h"
-#include "userspace/profile/statistics.h"
+#include "userspace/profile/views/call_tree.h"
+#include "userspace/profile/views/display_names.h"
+#include "userspace/profile/views/statistics.h"
 
 // viewer/profile.js describes the data that is written here.
 
@@ -26,7 +26,7 @@ using PageJson = nlohmann::json;
 
 // `scales` turns an amount of each series into the measure's unit.
 PageJson DescribeMetric(absl::string_view name, const Measure& measure,
-                        std::array<double, 4> scales) {
+                        std::array<double, kSampleKindCount> scales) {
   for (double& scale : scales) {
     scale /= static_cast<double>(measure.amount_per_unit());
   }
@@ -51,7 +51,7 @@ PageJson DescribeMetrics(const Profile& profile, const Measure& cpu,
   PageJson metrics = PageJson::array();
   for (const Metric metric : kMetrics) {
     if (!OffersMetric(profile, metric) && metric != shown) continue;
-    std::array<double, 4> scales{};
+    std::array<double, kSampleKindCount> scales{};
     for (size_t kind = 0; kind < scales.size(); ++kind) {
       scales[kind] = MetricCounts(metric, static_cast<SampleKind>(kind));
     }

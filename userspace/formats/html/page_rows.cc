@@ -14,7 +14,7 @@ constexpr uint64_t kFewestPeriodsInBucket = 4;
 constexpr uint64_t kLatestTime = uint64_t{1} << 61;
 
 uint64_t LengthOfSample(const Sample& sample) {
-  return MetricCounts(Metric::kOffCpu, sample.kind) ? sample.weight : 0;
+  return IsWait(sample.kind) ? sample.weight : 0;
 }
 
 // A wait gives each bucket the part that lies in it.
@@ -43,7 +43,7 @@ TimeBuckets ChooseTimeBuckets(const Profile& profile) {
   }
   if (end == 0) return {};
   uint64_t least = (end - first) / kMostBuckets;
-  if (profile.info.event_unit == "nanoseconds") {
+  if (profile.info.event_is_time()) {
     least = std::max(least,
                      std::min<uint64_t>(profile.info.period, kNanosPerSecond) *
                          kFewestPeriodsInBucket);
@@ -68,9 +68,10 @@ std::vector<PageRow> MakePageRows(const Profile& profile, const CallTree& tree,
     PageRow row = {*leaf++, sample.thread.value(),
                    static_cast<uint32_t>(sample.kind)};
     const uint64_t length = LengthOfSample(sample);
-    row.amount = sample.kind == SampleKind::kCall
-                     ? sample.count
-                     : length + cpu.AmountOf(sample);
+    row.amount =
+        IsKnown(sample.kind) && RowOf(sample.kind).weight == Weight::kCount
+            ? sample.count
+            : length + cpu.AmountOf(sample);
     if (row.amount == 0) continue;
     if (buckets.count > 0) {
       const uint64_t time = sample.time_ns - buckets.start_ns;

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "userspace/profile/call_tree.h"
+#include "userspace/profile/views/call_tree.h"
 
 namespace cairn {
 

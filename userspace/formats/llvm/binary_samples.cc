@@ -26,7 +26,7 @@ std::vector<uint64_t> SelfAmountsByFrame(const Profile& profile,
   std::vector<uint64_t> amounts(profile.frames.size());
   for (const Sample& sample : profile.samples) {
     // Every wait ends in the scheduler, so it counts where it left user code.
-    const bool is_wait = MetricCounts(Metric::kOffCpu, sample.kind);
+    const bool is_wait = IsWait(sample.kind);
     StackId stack = sample.stack;
     while (is_wait && stack != StackId() && in_kernel(stack)) {
       stack = profile.stacks[stack].parent;

@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "userspace/base/byte_writer.h"
 #include "userspace/base/text.h"
-#include "userspace/profile/display_names.h"
+#include "userspace/profile/views/display_names.h"
 
 namespace cairn {
 namespace {

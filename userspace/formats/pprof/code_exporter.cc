@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "userspace/base/text.h"
 #include "userspace/formats/pprof/schema.h"
-#include "userspace/profile/display_names.h"
+#include "userspace/profile/views/display_names.h"
 
 namespace cairn::pprof {
 namespace {

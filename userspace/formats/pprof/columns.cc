@@ -1,11 +1,12 @@
 #include "userspace/formats/pprof/columns.h"
 
 #include <algorithm>
+#include <bit>
 #include <initializer_list>
 
 #include "absl/strings/str_cat.h"
 #include "userspace/formats/pprof/schema.h"
-#include "userspace/profile/merge_info.h"
+#include "userspace/profile/merge/merge_info.h"
 
 namespace cairn::pprof {
 namespace {
@@ -35,7 +36,9 @@ int FindColumn(const SampleTypes& header,
 void DescribeEvent(const SampleTypes& header, const ValueType& type,
                    ProfileInfo& info) {
   const bool is_time = NanosPer(type.unit) != 0;
-  info.event = type.type == kCpuType && is_time ? "cpu-clock" : type.type;
+  info.event = type.type == RowOf(Metric::kCpu).weight_column && is_time
+                   ? "cpu-clock"
+                   : type.type;
   info.event_unit = is_time ? "nanoseconds" : "count";
   if (is_time == (NanosPer(header.period_type.unit) != 0)) {
     info.period = header.period * ScaleOf(header.period_type);
@@ -63,12 +66,15 @@ bool Columns::Fill(absl::Span<const uint64_t> values, uint64_t period,
 std::vector<Columns> ChooseColumns(const SampleTypes& header,
                                    ProfileInfo& info) {
   constexpr int kNone = Columns::kNone;
-  const int calls = FindColumn(header, {kCallsType});
-  Columns cpu{SampleKind::kCpu, FindColumn(header, {kSamplesType, "sample"}),
-              FindColumn(header, {kCpuType})};
-  const Columns waits{SampleKind::kBlocked,
-                      FindColumn(header, {kWaitsType, "contentions"}),
-                      FindColumn(header, {kOffCpuType, "off-cpu", "delay"})};
+  const MetricRow& on_cpu = RowOf(Metric::kCpu);
+  const MetricRow& off_cpu = RowOf(Metric::kOffCpu);
+  Columns cpu{SampleKind::kCpu,
+              FindColumn(header, {on_cpu.count_column, "sample"}),
+              FindColumn(header, {on_cpu.weight_column})};
+  const Columns waits{
+      SampleKind::kBlocked,
+      FindColumn(header, {off_cpu.count_column, "contentions"}),
+      FindColumn(header, {off_cpu.weight_column, "off-cpu", "delay"})};
   if (cpu.count != kNone && cpu.weight == kNone) {
     const int event = FindColumn(header, {header.period_type.type});
     const bool is_taken = event == cpu.count || event == waits.weight;
@@ -85,7 +91,12 @@ std::vector<Columns> ChooseColumns(const SampleTypes& header,
   }
   if (cpu.count != kNone || cpu.weight != kNone) chosen.push_back(cpu);
   if (waits.weight != kNone) chosen.push_back(waits);
-  if (calls != kNone) chosen.push_back({SampleKind::kCall, calls, calls});
+  for (const MetricRow& row : kMetricRows) {
+    if (row.sum != Sum::kCount) continue;
+    const int counts = FindColumn(header, {row.count_column});
+    const auto kind = static_cast<SampleKind>(std::countr_zero(row.kinds));
+    if (counts != kNone) chosen.push_back({kind, counts, counts});
+  }
   for (Columns& columns : chosen) {
     if (columns.weight == kNone) continue;
     columns.weight_scale = ScaleOf(header.types[columns.weight]);
@@ -98,7 +109,7 @@ std::vector<Columns> ChooseColumns(const SampleTypes& header,
   const ValueType& type = header.types[shown];
   info.event = type.type;
   info.period = 1;
-  info.properties["counts"] = absl::StrCat(type.type, "/", type.unit);
+  info.Set(Property::kCounts, absl::StrCat(type.type, "/", type.unit));
   return {{SampleKind::kCpu, shown, shown}};
 }
 

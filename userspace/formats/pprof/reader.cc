@@ -144,7 +144,8 @@ class Importer {
       } else if (key == kThreadLabel || key == "thread_name") {
         thread.thread_name = text;
       } else if (key == kStateLabel) {
-        owner.is_runnable = profile_.text(text) == kRunnableState;
+        owner.is_runnable =
+            profile_.text(text) == RowOf(SampleKind::kRunnable).name;
       } else {
         others[key] = {key_id, text};
       }

@@ -2,7 +2,7 @@
 #define CAIRN_USERSPACE_FORMATS_PPROF_SCHEMA_H_
 
 // The field numbers of pprof's profile.proto, and the names that cairn gives to
-// sample types and labels.
+// labels.
 
 #include <cstdint>
 
@@ -60,20 +60,12 @@ struct FunctionField {
   enum : uint32_t { kId = 1, kName, kSystemName, kFile, kStartLine };
 };
 
-inline constexpr absl::string_view kSamplesType = "samples";
-inline constexpr absl::string_view kCpuType = "cpu";
-inline constexpr absl::string_view kWaitsType = "waits";
-inline constexpr absl::string_view kOffCpuType = "off_cpu";
-inline constexpr absl::string_view kWallType = "wall";
-inline constexpr absl::string_view kCallsType = "calls";
-
 inline constexpr absl::string_view kProcessLabel = "process";
 inline constexpr absl::string_view kThreadLabel = "thread";
 inline constexpr absl::string_view kPidLabel = "pid";
 inline constexpr absl::string_view kTidLabel = "tid";
+// Its value is the name of a wait's SampleKind.
 inline constexpr absl::string_view kStateLabel = "thread_state";
-inline constexpr absl::string_view kBlockedState = "blocked";
-inline constexpr absl::string_view kRunnableState = "runnable";
 
 }  // namespace cairn::pprof
 

@@ -11,8 +11,8 @@
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/code_exporter.h"
 #include "userspace/formats/pprof/schema.h"
-#include "userspace/profile/display_names.h"
-#include "userspace/profile/merge_info.h"
+#include "userspace/profile/merge/merge_info.h"
+#include "userspace/profile/views/display_names.h"
 
 namespace cairn {
 namespace pprof {
@@ -36,26 +36,28 @@ std::vector<OutputColumn> ColumnsFor(const ProfileInfo& info,
              return MetricCounts(metric, sample.kind);
            });
   };
-  const bool is_clock = info.event_unit == "nanoseconds";
-  const bool has_cpu = has(Metric::kCpu);
-  const bool has_waits = has(Metric::kOffCpu);
-  const bool has_calls = has(Metric::kCalls);
   std::vector<OutputColumn> columns;
-  if (has_cpu || (!has_waits && !has_calls)) {
-    columns.push_back({kSamplesType, "count", Metric::kCpu});
-    if (info.event != kUnknownEvent) {
-      columns.push_back({is_clock ? kCpuType : info.event, info.event_unit,
-                         Metric::kCpu, true});
+  for (const MetricRow& row : kMetricRows) {
+    OutputColumn weights{row.weight_column, "nanoseconds", row.metric, true};
+    bool is_wanted = has(row.metric);
+    if (row.metric == Metric::kCpu) {
+      // A file needs a column, even if it has no samples.
+      is_wanted |= std::ranges::none_of(kMetrics, [&](Metric other) {
+        return other != Metric::kWall && has(other);
+      });
+      if (!info.event_is_time())
+        weights = {info.event, info.event_unit, row.metric, true};
+      if (info.event == kUnknownEvent) weights.type = "";
+    } else if (row.metric == Metric::kWall) {
+      is_wanted =
+          asked == Metric::kWall ||
+          (has(Metric::kCpu) && has(Metric::kOffCpu) && info.event_is_time());
     }
+    if (!is_wanted) continue;
+    if (!row.count_column.empty())
+      columns.push_back({row.count_column, "count", row.metric});
+    if (!weights.type.empty()) columns.push_back(weights);
   }
-  if (has_waits) {
-    columns.push_back({kWaitsType, "count", Metric::kOffCpu});
-    columns.push_back({kOffCpuType, "nanoseconds", Metric::kOffCpu, true});
-  }
-  if (asked == Metric::kWall || (has_cpu && has_waits && is_clock)) {
-    columns.push_back({kWallType, "nanoseconds", Metric::kWall, true});
-  }
-  if (has_calls) columns.push_back({kCallsType, "count", Metric::kCalls});
   return columns;
 }
 
@@ -117,12 +119,10 @@ class Encoder {
     for (const std::string& label : LabelsOf(sample.thread)) {
       message.add_message(SampleField::kLabel, label);
     }
-    if (MetricCounts(Metric::kOffCpu, sample.kind)) {
-      const bool is_blocked = sample.kind == SampleKind::kBlocked;
-      message.add_message(
-          SampleField::kLabel,
-          Label(kStateLabel, LabelField::kText,
-                code_.IndexOf(is_blocked ? kBlockedState : kRunnableState)));
+    if (IsWait(sample.kind)) {
+      message.add_message(SampleField::kLabel,
+                          Label(kStateLabel, LabelField::kText,
+                                code_.IndexOf(RowOf(sample.kind).name)));
     }
   }
 

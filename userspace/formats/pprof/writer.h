@@ -9,7 +9,7 @@
 #include "userspace/base/byte_sink.h"
 #include "userspace/profile/metric.h"
 #include "userspace/profile/profile.h"
-#include "userspace/profile/view.h"
+#include "userspace/profile/views/view.h"
 
 namespace cairn {
 

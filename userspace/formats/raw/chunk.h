@@ -17,6 +17,7 @@ namespace cairn::raw {
 
 inline constexpr absl::string_view kMagic = "\211CAIRN\r\n";
 inline constexpr uint32_t kVersion = 1;
+inline constexpr absl::string_view kEnding = ".cairn";
 // Of the file's header and of a chunk's alike.
 inline constexpr size_t kHeaderBytes = 16;
 inline constexpr size_t kMaxChunkBytes = size_t{64} << 20;
@@ -35,7 +36,8 @@ enum class ChunkKind : uint16_t {
   kSamples = 11,
   kEnd = 12,
   kFingerprints = 13,
-  kLastKnown = kFingerprints,
+  kProblems = 14,
+  kLastKnown = kProblems,
 };
 
 // Small differences of either sign become small numbers.

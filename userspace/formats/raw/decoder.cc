@@ -76,6 +76,7 @@ absl::Status Decoder::Decode(const Chunk& chunk) {
     case ChunkKind::kModules:       rows(&Decoder::ModuleRow); break;
     case ChunkKind::kModuleDetails: rows(&Decoder::ModuleDetailsRow); break;
     case ChunkKind::kFingerprints:  rows(&Decoder::FingerprintRow); break;
+    case ChunkKind::kProblems:      rows(&Decoder::ProblemsRow); break;
     case ChunkKind::kFunctions:     rows(&Decoder::FunctionRow); break;
     case ChunkKind::kFrames:        rows(&Decoder::FrameRow); break;
     case ChunkKind::kFrameNames:    rows(&Decoder::FrameNamesRow); break;
@@ -154,6 +155,14 @@ void Decoder::FingerprintRow() {
   profile_.modules.Mutable(id).fingerprint = {in_.Uleb128(), in_.Uleb128(),
                                               in_.Uleb128(), in_.Uleb128(),
                                               in_.Uleb128()};
+}
+
+void Decoder::ProblemsRow() {
+  const ModuleId id = IdIn(profile_.modules);
+  if (!in_.ok()) return;
+  Module& module = profile_.modules.Mutable(id);
+  module.why_no_rules = Problem{Number<uint8_t>()};
+  module.why_no_names = Problem{Number<uint8_t>()};
 }
 
 void Decoder::FunctionRow() {

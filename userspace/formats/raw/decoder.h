@@ -29,6 +29,7 @@ class Decoder {
   void ModuleRow();
   void ModuleDetailsRow();
   void FingerprintRow();
+  void ProblemsRow();
   void FunctionRow();
   void FrameRow();
   void FrameNamesRow();

@@ -76,6 +76,14 @@ void PutFingerprint(ByteWriter& out, const Module& module, uint32_t id) {
              print.symbols, print.debug_link);
 }
 
+void PutProblems(ByteWriter& out, const Module& module, uint32_t id) {
+  if (module.why_no_rules == Problem::kNone &&
+      module.why_no_names == Problem::kNone) {
+    return;
+  }
+  PutNumbers(out, id, module.why_no_rules, module.why_no_names);
+}
+
 void PutFunction(ByteWriter& out, const Function& function, uint32_t /*id*/) {
   PutNumbers(out, function.name.value(), function.linkage_name.value(),
              function.file.value(), function.declaration_line);
@@ -196,6 +204,7 @@ void RawWriter::AddModuleDetails(const Profile& profile, uint32_t first) {
           PutModuleDetails);
   PutRows(chunks_, ChunkKind::kFingerprints, profile.modules, first,
           PutFingerprint);
+  PutRows(chunks_, ChunkKind::kProblems, profile.modules, first, PutProblems);
 }
 
 void RawWriter::AddSamples() {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "userspace/unwind/derive/machine_state.h"
-#include "userspace/unwind/frame_state.h"
+#include "userspace/unwind/tables/frame_state.h"
 
 namespace cairn {
 

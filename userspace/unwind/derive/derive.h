@@ -11,7 +11,7 @@
 #include <cstdint>
 
 #include "userspace/unwind/derive/code_reader.h"
-#include "userspace/unwind/frame_state.h"
+#include "userspace/unwind/tables/frame_state.h"
 
 namespace cairn {
 

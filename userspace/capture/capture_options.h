@@ -1,0 +1,59 @@
+#ifndef CAIRN_USERSPACE_CAPTURE_CAPTURE_OPTIONS_H_
+#define CAIRN_USERSPACE_CAPTURE_CAPTURE_OPTIONS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "userspace/base/clock.h"
+#include "userspace/base/errors.h"
+#include "userspace/capture/calls/call_probes.h"
+#include "userspace/capture/perf/cpu_set.h"
+#include "userspace/capture/perf/perf_event.h"
+#include "userspace/profile/profile_info.h"
+
+namespace cairn {
+
+// The tasks to record: those that pass every part that is set.
+struct Target {
+  std::vector<uint32_t> pids;  // And their descendants from now on.
+  std::string cgroup;          // A cgroup v2 folder, with its subtree.
+  std::optional<uint32_t> uid;
+  uint32_t launched_pid = 0;  // Our child, left out until it calls exec.
+};
+
+struct CaptureOptions {
+  Target target;
+  std::optional<Sampling> sampling;
+  std::optional<CallProbeOptions> calls;
+  // Time off the CPU is recorded if this is set. Shorter waits are thinned.
+  std::optional<uint64_t> wait_threshold_ns;
+  std::optional<CpuSet> cpus;  // To sample on; all by default.
+  uint32_t max_depth = 1024;
+  bool use_unwind_rules = true;
+  bool report_cgroups = false;
+  // Wake for each task event, to open a short process's files while it lives.
+  // With unwind rules its first sample wakes the reader too, a little later.
+  bool wake_for_tasks = true;
+  // How long samples may wait in the ring buffer. Longer is cheaper.
+  int64_t tick_ns = 100 * kNanosPerMilli;
+  uint64_t ring_size = 0;  // A power of two, or 0 for RingSize to choose.
+  // The run has no end, so its ring buffer is to be as small as will do.
+  bool is_continuous = false;
+  WarningSink warn;
+};
+
+// The size of the ring buffer for samples, in bytes.
+uint64_t RingSize(const CaptureOptions& options, size_t cpu_count);
+
+// The processes that are targets now, or perhaps more.
+std::vector<uint32_t> PresentPids(const Target& target);
+
+// What a profile is to say of how it was made.
+ProfileInfo DescribeCapture(const CaptureOptions& options);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_CAPTURE_CAPTURE_OPTIONS_H_

@@ -1,0 +1,59 @@
+#ifndef CAIRN_USERSPACE_ELF_DWARF_NAMES_SCOPES_H_
+#define CAIRN_USERSPACE_ELF_DWARF_NAMES_SCOPES_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "userspace/elf/dwarf_names/unit.h"
+#include "userspace/elf/source_frame.h"
+
+namespace cairn::dwarf {
+
+// The functions and inlined calls of one unit at some addresses, found in one
+// pass over its entries.
+class Scopes {
+ public:
+  // `starts` has the start of each piece of the function's code, if it has any.
+  using FunctionVisitor = absl::FunctionRef<void(
+      const SourceFrame& function, absl::Span<const ElfAddress> starts)>;
+
+  // `addresses` ascend.
+  Scopes(Unit& unit, absl::Span<const uint64_t> addresses);
+
+  // For the address at `index`. `innermost` has the line table's answer.
+  InlineChain ChainAt(size_t index, SourceFrame innermost);
+  // Each function that the unit defines, wherever its code is.
+  void ListFunctions(FunctionVisitor visit);
+
+ private:
+  static constexpr uint32_t kNone = UINT32_MAX;
+
+  // A function, an inlined call, a namespace or a class, in the unit's order.
+  struct Scope {
+    uint64_t begin;  // Its entry, and its children after that.
+    uint64_t end;
+    uint32_t parent;
+    uint16_t tag;
+    bool has_code;
+  };
+
+  bool Scan(absl::Span<const uint64_t> addresses);
+  bool Claim(const Entry& entry, absl::Span<const uint64_t> addresses);
+  // Leaves the place empty.
+  SourceFrame FunctionOf(EntryPlace place, int depth);
+  std::string Qualified(uint64_t offset, std::string name, int depth);
+
+  Unit& unit_;
+  std::vector<Scope> scopes_;
+  std::vector<uint64_t> definitions_;  // The entries of functions.
+  std::vector<uint32_t> innermost_;    // For each address.
+  absl::flat_hash_map<uint32_t, SourceFrame> functions_;  // By scope.
+};
+
+}  // namespace cairn::dwarf
+
+#endif  // CAIRN_USERSPACE_ELF_DWARF_NAMES_SCOPES_H_

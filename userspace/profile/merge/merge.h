@@ -1,0 +1,57 @@
+#ifndef CAIRN_USERSPACE_PROFILE_MERGE_MERGE_H_
+#define CAIRN_USERSPACE_PROFILE_MERGE_MERGE_H_
+
+#include <cstdint>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "userspace/profile/merge/merge_info.h"
+#include "userspace/profile/merge/row_copier.h"
+#include "userspace/profile/profile.h"
+#include "userspace/profile/sample_total.h"
+
+namespace cairn {
+
+enum class MergeThreads {
+  // Threads stay apart, and take on the labels of their profiles.
+  kKeepApart,
+  // Threads with the same names and labels become one, so that memory follows
+  // distinct stacks. A pid or tid stays if it is the only one of its name.
+  kByName,
+};
+
+// Makes one module of those that are copies of one build, such as a stripped
+// and an unstripped one. One that may be a copy of either of two different
+// builds stays apart from both.
+void JoinCopiesOfBuilds(Profile& profile);
+
+// Sums profiles by module and offset. The result does not depend on their
+// order. Sample times pass as they are, so callers drop or rebase them.
+class Merger {
+ public:
+  explicit Merger(MergeThreads threads) : mode_(threads) {}
+
+  // A failure changes nothing.
+  absl::Status Add(Profile input);
+  Profile Finish() &&;
+
+ private:
+  ModuleId AddModule(const Module& module);
+  // `names` still have the input's ids.
+  void KeepBetterNames(FrameId id, FrameNames names, RowCopier& copier);
+  void PlaceByName(const Profile& input, Frame& frame);
+  ThreadId AddThread(Thread thread, const ProfileInfo& info);
+  void RestoreAgreedIds();
+
+  MergeThreads mode_;
+  Profile sum_;
+  InfoMerger info_;
+  SampleTotal total_;
+  // With kByName. 0 where inputs disagree.
+  absl::flat_hash_map<StringId, uint32_t> pid_of_process_;
+  absl::flat_hash_map<ThreadId, uint32_t> tid_of_thread_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROFILE_MERGE_MERGE_H_

@@ -1,0 +1,32 @@
+#ifndef CAIRN_USERSPACE_PROFILE_MERGE_MERGE_INFO_H_
+#define CAIRN_USERSPACE_PROFILE_MERGE_MERGE_INFO_H_
+
+#include <optional>
+
+#include "absl/status/status.h"
+#include "userspace/profile/profile.h"
+
+namespace cairn {
+
+// The event of a profile that does not say what it counts. Its CPU samples have
+// no weight, and it merges with any other.
+inline constexpr char kUnknownEvent[] = "samples";
+
+// False if their CPU samples are known to be of different events.
+bool SampleAlike(const Profile& a, const Profile& b);
+
+// Sums what holds for profiles as a whole, in any order.
+class InfoMerger {
+ public:
+  // Fails, and changes nothing, if the profile samples another event.
+  absl::Status Add(const Profile& profile);
+  ProfileInfo info() const { return sum_.value_or(ProfileInfo()); }
+
+ private:
+  std::optional<ProfileInfo> sum_;
+  bool event_matters_ = false;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROFILE_MERGE_MERGE_INFO_H_

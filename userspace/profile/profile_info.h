@@ -1,0 +1,77 @@
+#ifndef CAIRN_USERSPACE_PROFILE_PROFILE_INFO_H_
+#define CAIRN_USERSPACE_PROFILE_PROFILE_INFO_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace cairn {
+
+// The properties that cairn itself writes.
+enum class Property {
+  kHost,
+  kKernel,
+  kArch,
+  kCommand,
+  kUnwind,
+  kWaitThresholdUs,
+  kCounts,  // What an imported profile's samples stand for, such as bytes.
+};
+
+enum class Counter {
+  kTaken,  // As the kernel counted them: stored and lost samples together.
+  kStackCopies,
+  kMappingLosses,  // How often the kernel dropped mapping records.
+};
+
+// Why a sample that was taken is not in the profile.
+enum class LossCause {
+  kRingFull,
+  kNoScratch,
+  kUntrackedWait,
+  kOverBudget,
+  kMalformedRecord,
+};
+
+// Their keys in files and in `info --json`.
+const char* KeyOf(Property property);
+const char* KeyOf(Counter counter);
+const char* KeyOf(LossCause cause);
+
+// What holds for a profile as a whole. The maps are keyed by text, so that what
+// a later release adds survives a merge; code uses the enums above.
+struct ProfileInfo {
+  // Empty, or 0, if there is none.
+  absl::string_view Get(Property property) const;
+  uint64_t Get(Counter counter) const;
+  uint64_t Get(LossCause cause) const;
+  void Set(Property property, std::string value);
+
+  // Whether naming was put off, by --no-symbolize.
+  bool awaits_names() const;
+  void set_awaits_names(bool awaits);
+
+  bool event_is_time() const { return event_unit == "nanoseconds"; }
+
+  int64_t start_unix_ns = 0;
+  int64_t duration_ns = 0;
+  std::string event = "cpu-clock";
+  std::string event_unit = "nanoseconds";  // Or "count".
+  uint64_t period = 0;  // The usual weight of one CPU sample; 0 if not known.
+  // How it was made.
+  std::map<std::string, std::string> properties;
+  // Labels of every sample, beside its thread's.
+  std::map<std::string, std::string> labels;
+  // Samples that were taken and not stored, by cause.
+  std::map<std::string, uint64_t> lost;
+  // Other totals that add up in a merge.
+  std::map<std::string, uint64_t> counters;
+
+  bool operator==(const ProfileInfo&) const = default;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROFILE_PROFILE_INFO_H_

@@ -1,0 +1,109 @@
+#include "userspace/profile/views/name_table.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "userspace/base/text.h"
+#include "userspace/profile/views/display_names.h"
+
+namespace cairn {
+namespace {
+
+Role RoleOfModule(const Module& module, Role otherwise) {
+  if (module.in_kernel()) return Role::kKernel;
+  return module.kind == ModuleKind::kJit ? Role::kJit : otherwise;
+}
+
+absl::string_view Annotation(Role role) {
+  switch (role) {
+    case Role::kKernel:
+      return "_[k]";
+    case Role::kJit:
+      return "_[j]";
+    case Role::kInlined:
+      return "_[i]";
+    default:
+      return "";
+  }
+}
+
+// Imported names may have been annotated by the tool that wrote them.
+Role RoleOfAnnotatedName(absl::string_view name) {
+  for (const Role role : {Role::kKernel, Role::kJit, Role::kInlined}) {
+    if (absl::EndsWith(name, Annotation(role))) return role;
+  }
+  return Role::kUser;
+}
+
+std::string PlaceInSource(const Profile& profile, const SourceLine& line) {
+  const absl::string_view file = profile.text(line.file);
+  if (file.empty() || line.line == 0) return "";
+  return absl::StrCat(" (", ToPrintable(file.substr(file.rfind('/') + 1)), ":",
+                      line.line, ")");
+}
+
+}  // namespace
+
+uint32_t NameTable::Add(std::string function, absl::string_view suffix,
+                        absl::string_view module) {
+  Entry entry;
+  entry.function_length = function.size();
+  entry.text = std::move(function.append(suffix.data(), suffix.size()));
+  if (spelling_ == Spelling::kFolded)
+    std::ranges::replace(entry.text, ';', ':');
+  const EntryId id = entries_.Intern(std::move(entry));
+  std::string& known = entries_.Mutable(id).module;
+  if (!module.empty() && known != module) {
+    known = known.empty() ? std::string(module) : "(several)";
+  }
+  return id.value();
+}
+
+NameTable::Steps NameTable::AddFrame(const Profile& profile,
+                                     const Frame& frame) {
+  const Module& module = profile.modules[frame.module];
+  const bool has_code = module.kind != ModuleKind::kNamesOnly &&
+                        module.kind != ModuleKind::kUnknown;
+  const std::string place = has_code ? ToPrintable(module.basename()) : "";
+  Steps steps;
+  const auto add = [&](std::string name, std::string suffix, Role role) {
+    if (const Role given = RoleOfAnnotatedName(name); given != Role::kUser) {
+      role = given;
+    } else if (view_.annotate) {
+      absl::StrAppend(&suffix, Annotation(role));
+    }
+    steps.push_back({Add(std::move(name), suffix, place), role});
+  };
+
+  const SourceLines& lines = frame.names.lines;
+  if (lines.empty()) {
+    add(NameOfUnnamedFrame(profile, frame), "",
+        RoleOfModule(module, Role::kUnnamed));
+  }
+  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+    const bool is_inlined = line != lines.rbegin() && !module.in_kernel();
+    add(NameOfFunction(profile, line->function),
+        view_.lines ? PlaceInSource(profile, *line) : "",
+        is_inlined ? Role::kInlined : RoleOfModule(module, Role::kUser));
+  }
+  return steps;
+}
+
+std::vector<uint32_t> NameTable::Sort(std::vector<CallTree::Name>& sorted) && {
+  std::vector<uint32_t> order(entries_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order,
+                    [&](uint32_t a, uint32_t b) { return text(a) < text(b); });
+  std::vector<uint32_t> places(order.size());
+  sorted.reserve(order.size());
+  for (const uint32_t name : order) {
+    places[name] = sorted.size();
+    sorted.push_back(std::move(entries_.Mutable(EntryId(name))));
+  }
+  return places;
+}
+
+}  // namespace cairn

@@ -1,0 +1,56 @@
+#ifndef CAIRN_USERSPACE_PROFILE_VIEWS_NAME_TABLE_H_
+#define CAIRN_USERSPACE_PROFILE_VIEWS_NAME_TABLE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "userspace/profile/intern_table.h"
+#include "userspace/profile/views/call_tree.h"
+
+namespace cairn {
+
+// One step down a call tree.
+struct TreeStep {
+  uint32_t name;
+  Role role;
+};
+
+// Spells and numbers the names of a call tree that is being built.
+class NameTable {
+ public:
+  using Steps = absl::InlinedVector<TreeStep, 2>;
+
+  NameTable(const View& view, Spelling spelling)
+      : view_(view), spelling_(spelling) {}
+
+  // `text` is printable.
+  uint32_t Add(std::string text) { return Add(std::move(text), "", ""); }
+  // What `frame` is shown as, outermost function first. Never empty.
+  Steps AddFrame(const Profile& profile, const Frame& frame);
+
+  const std::string& text(uint32_t name) const {
+    return entries_[EntryId(name)].text;
+  }
+
+  // Moves the names to `sorted`, and returns the place that each number got.
+  std::vector<uint32_t> Sort(std::vector<CallTree::Name>& sorted) &&;
+
+ private:
+  using EntryId = StrongInt<struct NameEntryTag, uint32_t>;
+  struct Entry : CallTree::Name {
+    absl::string_view key() const { return text; }
+  };
+
+  uint32_t Add(std::string function, absl::string_view suffix,
+               absl::string_view module);
+
+  View view_;
+  Spelling spelling_;
+  InternTable<EntryId, Entry> entries_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_PROFILE_VIEWS_NAME_TABLE_H_

@@ -1,0 +1,138 @@
+#include "userspace/profile/views/statistics.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "userspace/profile/metric.h"
+
+namespace cairn {
+namespace {
+
+void CountByModule(const Profile& profile, Statistics& statistics) {
+  for (uint32_t i = 0; i < profile.modules.size(); ++i) {
+    statistics.modules.push_back({.id = ModuleId(i)});
+  }
+  std::vector<uint64_t> samples(profile.stacks.size());
+  std::vector<uint64_t> stopped(profile.stacks.size());
+  for (const Sample& sample : profile.samples) {
+    if (sample.stack == StackId()) continue;
+    samples[sample.stack.value()] += sample.count;
+    if (StoppedShort(sample.stop_reason)) {
+      stopped[sample.stack.value()] += sample.count;
+    }
+    const Frame& leaf = profile.frames[profile.stacks[sample.stack].frame];
+    statistics.modules[leaf.module.value()].self += sample.count;
+  }
+  for (uint32_t i = profile.stacks.size() - 1; i > 0; --i) {
+    const Stack& stack = profile.stacks[StackId(i)];
+    const Frame& frame = profile.frames[stack.frame];
+    Statistics::OfModule& module = statistics.modules[frame.module.value()];
+    module.frames += samples[i];
+    if (frame.names.lines.empty()) module.unnamed_frames += samples[i];
+    if (stack.parent == StackId() &&
+        !profile.modules[frame.module].in_kernel()) {
+      module.stopped_walks += stopped[i];
+    }
+    samples[stack.parent.value()] += samples[i];
+    stopped[stack.parent.value()] += stopped[i];
+  }
+}
+
+void CountTasks(const Profile& profile, Statistics& statistics) {
+  std::vector<bool> is_sampled(profile.threads.size());
+  for (const Sample& sample : profile.samples) {
+    is_sampled[sample.thread.value()] = true;
+  }
+  absl::flat_hash_set<uint32_t> pids;
+  absl::flat_hash_set<uint32_t> tids;
+  for (uint32_t i = 0; i < profile.threads.size(); ++i) {
+    const Thread& thread = profile.threads[ThreadId(i)];
+    if (!is_sampled[i] || thread.pid == 0) continue;
+    pids.insert(thread.pid);
+    tids.insert(thread.tid);
+  }
+  statistics.processes = pids.size();
+  statistics.threads = tids.size();
+}
+
+}  // namespace
+
+std::optional<double> Statistics::complete_share() const {
+  if (walks == 0) return std::nullopt;
+  return static_cast<double>(complete_walks) / static_cast<double>(walks);
+}
+
+double Statistics::unnamed_share() const {
+  uint64_t frames = 0;
+  uint64_t unnamed = 0;
+  for (const OfModule& module : modules) {
+    frames += module.frames;
+    unnamed += module.unnamed_frames;
+  }
+  return Percent(unnamed, frames) / 100;
+}
+
+uint64_t Statistics::CountOf(Metric metric) const {
+  uint64_t count = 0;
+  for (const SampleKindRow& row : kSampleKinds) {
+    if (MetricCounts(metric, row.kind)) count += of(row.kind).count;
+  }
+  return count;
+}
+
+std::string Statistics::DescribeWaits() const {
+  std::string text;
+  for (const SampleKindRow& row : kSampleKinds) {
+    if (!IsWait(row.kind)) continue;
+    absl::StrAppend(&text, text.empty() ? "" : ", ",
+                    FormatDuration(of(row.kind).weight), " ", row.name);
+  }
+  return text;
+}
+
+std::vector<Statistics::OfModule> Statistics::ModulesBy(
+    uint64_t OfModule::* field) const {
+  std::vector<OfModule> sorted = modules;
+  std::erase_if(sorted,
+                [&](const OfModule& module) { return module.*field == 0; });
+  std::ranges::sort(sorted, std::greater(), [&](const OfModule& module) {
+    return std::pair(module.*field, ~module.id.value());
+  });
+  return sorted;
+}
+
+uint64_t CountLost(const ProfileInfo& info) {
+  uint64_t lost = 0;
+  for (const auto& [cause, count] : info.lost) lost += count;
+  return lost;
+}
+
+Statistics ComputeStatistics(const Profile& profile) {
+  Statistics statistics;
+  std::map<StopReason, uint64_t> by_reason;
+  for (const Sample& sample : profile.samples) {
+    statistics.samples += sample.count;
+    by_reason[sample.stop_reason] += sample.count;
+    if (const auto kind = static_cast<size_t>(sample.kind);
+        kind < statistics.kinds.size()) {
+      statistics.kinds[kind].count += sample.count;
+      statistics.kinds[kind].weight += sample.weight;
+    }
+  }
+  for (const auto& [reason, count] : by_reason) {
+    statistics.stop_reasons[std::string(StopReasonName(reason))] += count;
+    if (reason == CAIRN_STOP_UNKNOWN || reason == CAIRN_STOP_NO_USER_STACK) {
+      continue;
+    }
+    statistics.walks += count;
+    if (reason == CAIRN_STOP_COMPLETE) statistics.complete_walks = count;
+    if (reason == CAIRN_STOP_DEPTH_LIMIT) statistics.truncated_walks = count;
+  }
+  statistics.lost = CountLost(profile.info);
+  CountByModule(profile, statistics);
+  CountTasks(profile, statistics);
+  return statistics;
+}
+
+}  // namespace cairn

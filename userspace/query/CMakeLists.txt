@@ -1,0 +1,1 @@
+cairn_library(query cairn_formats cairn_symbolize)

@@ -1,0 +1,97 @@
+#include "userspace/query/export/exporters.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "userspace/formats/folded/writer.h"
+#include "userspace/formats/html/html_writer.h"
+#include "userspace/formats/pprof/writer.h"
+#include "userspace/formats/raw/chunk.h"
+#include "userspace/formats/speedscope_writer.h"
+#include "userspace/formats/svg_writer.h"
+#include "userspace/query/export/compiler_exports.h"
+
+namespace cairn {
+namespace {
+
+template <absl::Status (*Write)(const Profile&, const View&, ByteSink&)>
+absl::Status WriteView(const Profile& profile, const ExportOptions& options,
+                       ByteSink& sink) {
+  return Write(profile, options.view, sink);
+}
+
+constexpr ExportFormat kExportFormats[] = {
+    {.name = "folded",
+     .endings = ".folded .collapsed",
+     .input_endings = ".folded .collapsed",
+     .write = WriteView<WriteFolded>},
+    {.name = "html",
+     .endings = ".html .htm",
+     .wants_times = true,
+     .holds_every_metric = true,
+     .write = WriteView<WriteHtml>},
+    {.name = "svg", .endings = ".svg", .write = WriteView<WriteSvg>},
+    {.name = "speedscope",
+     .endings = ".speedscope .json",
+     .wants_times = true,
+     .write = WriteView<WriteSpeedscope>},
+    {.name = "pprof",
+     .endings = ".pb.gz .pb .pprof.gz .pprof",
+     .input_endings = ".pb .pprof .prof",
+     .holds_every_metric = true,
+     .is_binary = true,
+     .write = WriteView<WritePprof>},
+    {.name = "profraw",
+     .endings = ".profraw",
+     .is_binary = true,
+     .is_for_compiler = true,
+     .write = ExportProfraw},
+    {.name = "llvm-sample",
+     .endings = ".llvm-sample",
+     .is_for_compiler = true,
+     .write = ExportLlvmSample},
+    {.name = "bolt",
+     .endings = ".fdata",
+     .is_for_compiler = true,
+     .write = ExportBolt},
+};
+
+}  // namespace
+
+std::optional<ExportFormat> ExportFormatNamed(absl::string_view name) {
+  for (const ExportFormat& format : kExportFormats) {
+    if (format.name == name) return format;
+  }
+  return std::nullopt;
+}
+
+std::optional<ExportFormat> ExportFormatOfPath(absl::string_view path) {
+  for (const ExportFormat& format : kExportFormats) {
+    for (const absl::string_view ending : absl::StrSplit(format.endings, ' ')) {
+      if (absl::EndsWithIgnoreCase(path, ending)) return format;
+    }
+  }
+  return std::nullopt;
+}
+
+bool HasInputEnding(absl::string_view name) {
+  absl::ConsumeSuffix(&name, ".gz");
+  for (const ExportFormat& format : kExportFormats) {
+    for (const absl::string_view ending :
+         absl::StrSplit(format.input_endings, ' ', absl::SkipEmpty())) {
+      if (absl::EndsWith(name, ending)) return true;
+    }
+  }
+  return absl::EndsWith(name, raw::kEnding);
+}
+
+std::string ExportFormatNames() {
+  std::string names;
+  for (const ExportFormat& format : kExportFormats) {
+    absl::StrAppend(&names, names.empty() ? "" : ", ", format.name);
+  }
+  return names;
+}
+
+}  // namespace cairn

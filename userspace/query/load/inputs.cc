@@ -1,0 +1,241 @@
+#include "userspace/query/load/inputs.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "userspace/base/errors.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/base/unique_fd.h"
+#include "userspace/profile/merge/merge.h"
+#include "userspace/query/export/exporters.h"
+#include "userspace/query/load/input_files.h"
+#include "userspace/query/load/time_limits.h"
+#include "userspace/symbolize/symbolizer.h"
+
+namespace cairn {
+namespace {
+
+struct OpenInput {
+  OpenInput(UniqueFd file, bool expect_folded)
+      : fd(std::move(file)),
+        reader(ByteSource::FromDescriptor(fd.get()), expect_folded) {}
+
+  UniqueFd fd;
+  ProfileReader reader;
+};
+
+struct PendingInput {
+  absl::Status Open() {
+    if (open) return absl::OkStatus();
+    if (file.path == "-" && isatty(STDIN_FILENO)) {
+      return absl::InvalidArgumentError("it is a terminal; pipe a profile in");
+    }
+    UniqueFd fd(file.path == "-"
+                    ? dup(STDIN_FILENO)
+                    : ::open(file.path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!fd.valid()) return ErrnoError("cannot open");
+    const std::optional<ExportFormat> format = ExportFormatOfPath(file.path);
+    open = std::make_unique<OpenInput>(std::move(fd),
+                                       format && format->name == "folded");
+    return absl::OkStatus();
+  }
+
+  InputFile file;
+  std::unique_ptr<OpenInput> open;
+};
+
+class InputSummer {
+ public:
+  InputSummer(const InputOptions& options, WallPeriod period,
+              SampleWindow window)
+      : options_(options), period_(period), window_(window) {}
+
+  absl::StatusOr<Inputs> Run(std::vector<InputFile> files) {
+    std::vector<PendingInput> pending;
+    for (InputFile& file : files) {
+      PendingInput input{std::move(file)};
+      const bool needs_head = period_.is_bounded() || uses_times();
+      if (!needs_head || SurveyHead(input)) pending.push_back(std::move(input));
+    }
+    if (options_.merging || pending.size() > 1) {
+      merger_.emplace(options_.merging ? MergeThreads::kByName
+                                       : MergeThreads::kKeepApart);
+    }
+    for (PendingInput& input : pending) {
+      absl::Status status = WithContext(Add(input), input.file.name());
+      // The agent removes its oldest profiles while we read.
+      if (status.ok() || (absl::IsNotFound(status) && input.file.from_folder)) {
+        continue;
+      }
+      if (!options_.skip_bad) return status;
+      options_.messages.warn(absl::StrCat("skipped ", status.message()));
+      ++sum_.skipped;
+    }
+    return Finish();
+  }
+
+ private:
+  bool uses_times() const {
+    return options_.keep_times || window_.is_bounded();
+  }
+
+  // False if the file lies outside the period. Failures wait until it is read.
+  bool SurveyHead(PendingInput& input) {
+    if (!input.Open().ok()) return true;
+    const int fd = input.open->fd.get();
+    const std::optional<int64_t> start = input.open->reader.PeekStart();
+    const int64_t duration = PeekRawDuration(fd).value_or(INT64_MAX);
+    // There may be thousands, so only what cannot be opened again stays open.
+    if (input.file.path != "-" && lseek(fd, 0, SEEK_SET) == 0) input.open = {};
+    if (start.value_or(0) == 0) return true;
+    if (!period_.Meets(*start, duration)) return false;
+    origin_ = std::min(origin_, *start);
+    return true;
+  }
+
+  int64_t DelayOf(const ProfileInfo& info) const {
+    return std::max<int64_t>(0, info.start_unix_ns - origin_);
+  }
+
+  bool Place(const ProfileInfo& info, Sample& sample) {
+    if (uses_times() && sample.time_ns != kNoTime) {
+      if (__builtin_add_overflow(sample.time_ns, DelayOf(info),
+                                 &sample.time_ns) ||
+          (window_.is_bounded() && !window_.Fit(sample))) {
+        return false;
+      }
+    } else {
+      lacks_times_ = true;
+    }
+    if (!options_.keep_times) sample = sample.WithoutTime();
+    return true;
+  }
+
+  void NameFrames(Profile& profile) {
+    if (options_.leave_unnamed) return;
+    if (!symbolizer_) {
+      symbolizer_.emplace(
+          SymbolizerOptions{options_.debug_dirs, options_.messages});
+    }
+    symbolizer_->Symbolize(profile);
+    profile.info.set_awaits_names(false);
+  }
+
+  absl::Status Add(PendingInput& input) {
+    RETURN_IF_ERROR(input.Open());
+    lacks_times_ = false;
+    ASSIGN_OR_RETURN(ProfileFile file, std::exchange(input.open, {})
+                                           ->reader.Read(std::bind_front(
+                                               &InputSummer::Place, this)));
+    const ProfileInfo& info = file.profile.info;
+    if (period_.is_bounded() && info.start_unix_ns == 0) {
+      options_.messages.warn(
+          input.file.name() +
+          " does not say when it was recorded, and is left out");
+      return absl::OkStatus();
+    }
+    if (!period_.Meets(info.start_unix_ns, info.duration_ns)) {
+      return absl::OkStatus();
+    }
+    if (window_.is_bounded() &&
+        (lacks_times_ || file.format != InputFormat::kRaw)) {
+      return absl::FailedPreconditionError(
+          "--from and --to need sample times, which merged and imported "
+          "profiles do not have");
+    }
+    if (options_.merging && file.ending == RawEnding::kTorn) {
+      return absl::DataLossError(absl::StrCat(
+          file.warning, "; 'cairn symbolize -o OUT FILE' saves what is there"));
+    }
+    if (file.ending != RawEnding::kFinished) {
+      options_.messages.warn(absl::StrCat(input.file.name(), ": ", file.warning,
+                                          "; reading what was saved"));
+      NameFrames(file.profile);
+    } else if (info.awaits_names()) {
+      unsymbolized_ = input.file.name();
+    }
+    if (const absl::string_view counts = info.Get(Property::kCounts);
+        !counts.empty() && sum_.files == 0) {
+      options_.messages.note(
+          absl::StrCat("note: the samples of this profile stand for ", counts));
+    }
+    const int64_t delay = DelayOf(info);
+    span_ =
+        std::max(span_, delay + std::min(info.duration_ns, INT64_MAX - delay));
+    if (merger_) {
+      RETURN_IF_ERROR(merger_->Add(std::move(file.profile)));
+    } else {
+      sum_.profile = std::move(file.profile);
+    }
+    ++sum_.files;
+    sum_.format = file.format;
+    sum_.raw_version = file.raw_version;
+    sum_.cut_short |= file.ending != RawEnding::kFinished;
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Inputs> Finish() {
+    if (sum_.files == 0) {
+      return absl::NotFoundError(sum_.skipped == 0 && period_.is_bounded()
+                                     ? "no profile was recorded " +
+                                           period_.ToString()
+                                     : "none of the inputs could be read");
+    }
+    if (merger_) sum_.profile = std::move(*merger_).Finish();
+    if (!merger_) JoinCopiesOfBuilds(sum_.profile);
+    ProfileInfo& info = sum_.profile.info;
+    if (origin_ != INT64_MAX && uses_times()) {
+      info.start_unix_ns = origin_;
+      info.duration_ns = span_;
+    }
+    window_.Fit(info);
+    if (!options_.debug_dirs.empty()) {
+      NameFrames(sum_.profile);
+    } else if (!unsymbolized_.empty() && !options_.leave_unnamed) {
+      options_.messages.note(
+          absl::StrCat("note: ", unsymbolized_,
+                       " was recorded with --no-symbolize; 'cairn "
+                       "symbolize -o OUT FILE' names its frames"));
+    }
+    return std::move(sum_);
+  }
+
+  const InputOptions& options_;
+  WallPeriod period_;
+  SampleWindow window_;
+  // The earliest start of a raw profile, and from there to the latest end.
+  int64_t origin_ = INT64_MAX;
+  int64_t span_ = 0;
+  bool lacks_times_ = false;  // Of the file being read.
+  std::string unsymbolized_;  // One such input.
+  std::optional<Merger> merger_;
+  std::optional<Symbolizer> symbolizer_;
+  Inputs sum_;
+};
+
+}  // namespace
+
+absl::Status CheckDebugDirs(const std::vector<std::string>& dirs) {
+  for (const std::string& dir : dirs) {
+    if (access(dir.c_str(), R_OK) != 0) return ErrnoError("--debug-dir " + dir);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Inputs> ReadInputs(const std::vector<std::string>& arguments,
+                                  const InputOptions& options) {
+  ASSIGN_OR_RETURN(const WallPeriod period,
+                   WallPeriod::Parse(options.since, options.until));
+  ASSIGN_OR_RETURN(const SampleWindow window,
+                   SampleWindow::Parse(options.from, options.to));
+  RETURN_IF_ERROR(CheckDebugDirs(options.debug_dirs));
+  ASSIGN_OR_RETURN(std::vector<InputFile> files, ListInputFiles(arguments));
+  return InputSummer(options, period, window).Run(std::move(files));
+}
+
+}  // namespace cairn

@@ -1,0 +1,61 @@
+#ifndef CAIRN_USERSPACE_QUERY_LOAD_INPUTS_H_
+#define CAIRN_USERSPACE_QUERY_LOAD_INPUTS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "userspace/base/errors.h"
+#include "userspace/formats/profile_reader.h"
+#include "userspace/profile/profile.h"
+
+namespace cairn {
+
+struct InputOptions {
+  Messages messages;
+
+  // Which files: those whose recordings reach into this period.
+  std::optional<std::string> since;
+  std::optional<std::string> until;
+  // Which samples, in seconds from the earliest start. The profile's start and
+  // duration become those of this window, and waits are cut to fit it.
+  std::optional<double> from;
+  std::optional<double> to;
+  // If there are any, frames without a name are looked up.
+  std::vector<std::string> debug_dirs;
+  // Not even those of a file that was cut short: the caller names them.
+  bool leave_unnamed = false;
+  // Otherwise samples are summed over time and CPUs as they are read.
+  bool keep_times = false;
+
+  // For a profile that will be stored: threads merge by name, and an input that
+  // was cut within a chunk is bad, since no warning would stay with the sum.
+  bool merging = false;
+  // A bad input gets a warning and is left out.
+  bool skip_bad = false;
+};
+
+struct Inputs {
+  Profile profile;
+  size_t files = 0;    // That were summed.
+  size_t skipped = 0;  // As bad.
+  // Of the last file.
+  InputFormat format = InputFormat::kRaw;
+  uint32_t raw_version = 0;  // 0 for other formats.
+  bool cut_short = false;    // Of any.
+};
+
+// A mistyped --debug-dir would otherwise pass for a lack of debug files.
+absl::Status CheckDebugDirs(const std::vector<std::string>& dirs);
+
+// The sum of FILE arguments: raw profiles, pprof files, folded text, folders of
+// those, and "-". An error names its file.
+absl::StatusOr<Inputs> ReadInputs(const std::vector<std::string>& arguments,
+                                  const InputOptions& options);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_QUERY_LOAD_INPUTS_H_

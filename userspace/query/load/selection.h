@@ -1,0 +1,35 @@
+#ifndef CAIRN_USERSPACE_QUERY_LOAD_SELECTION_H_
+#define CAIRN_USERSPACE_QUERY_LOAD_SELECTION_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "userspace/profile/views/filter.h"
+#include "userspace/query/load/inputs.h"
+
+namespace cairn {
+
+struct SelectionOptions {
+  InputOptions inputs;
+  Filter filter;
+  // What will be shown. By default the filter's metric, or else the profile's.
+  std::optional<Metric> metric;
+  // Unless the filter names a metric, samples of the others stay too.
+  bool every_metric = false;
+};
+
+struct Selection {
+  Profile profile;
+  Metric metric;
+};
+
+// The sum of `files`, filtered. It is an error if they were not recorded for
+// the metric, and a warning if no sample is left.
+absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
+                                 SelectionOptions options);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_QUERY_LOAD_SELECTION_H_

@@ -1,0 +1,102 @@
+#include "userspace/query/tables/callers.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/profile/views/call_tree.h"
+#include "userspace/profile/views/function_table.h"
+#include "userspace/query/tables/text_table.h"
+
+namespace cairn {
+namespace {
+
+// Beyond the direct callers, rarer ways are left out.
+constexpr double kLeastCallerShare = 0.02;
+constexpr uint32_t kDeepestCaller = 24;
+constexpr size_t kCandidatesListed = 5;
+
+// By name: whether it is the function that the user means.
+absl::StatusOr<std::vector<bool>> ChooseFunction(
+    const CallTree& tree, const std::vector<FunctionAmounts>& sums,
+    const std::string& asked) {
+  std::vector<bool> chosen(tree.names.size());
+  const auto choose = [&](auto matches) {
+    std::map<absl::string_view, uint64_t> functions;
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      chosen[i] = sums[i].total > 0 && matches(tree.names[i]);
+      if (chosen[i]) functions[tree.names[i].function()] += sums[i].total;
+    }
+    return functions;
+  };
+  const auto is_exact = [&](const CallTree::Name& name) {
+    return name.text == asked || name.function() == asked;
+  };
+  const auto is_overload = [&](const CallTree::Name& name) {
+    return absl::StartsWith(name.function(), asked + "(");
+  };
+  if (!choose(is_exact).empty() || !choose(is_overload).empty()) return chosen;
+
+  const auto similar = choose([&](const CallTree::Name& name) {
+    return absl::StrContains(name.function(), asked);
+  });
+  if (similar.size() == 1) return chosen;
+  if (similar.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat("no function '", asked,
+                     "' is in the profile; 'cairn report --top 0' lists all"));
+  }
+  std::vector<std::pair<uint64_t, absl::string_view>> heaviest;
+  heaviest.reserve(similar.size());
+  for (const auto& [name, total] : similar) heaviest.emplace_back(total, name);
+  std::ranges::sort(heaviest, std::greater());
+  std::string message =
+      absl::StrCat("'", asked, "' is part of ", similar.size(),
+                   " names; choose one, such as");
+  for (size_t i = 0; i < std::min(heaviest.size(), kCandidatesListed); ++i) {
+    absl::StrAppend(&message, i == 0 ? " '" : ", '", heaviest[i].second, "'");
+  }
+  return absl::NotFoundError(message);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> FormatCallers(const Profile& profile,
+                                          const std::string& function,
+                                          size_t top, const View& view) {
+  const Measure measure(profile, view.metric);
+  const CallTree tree = BuildCallTree({&profile}, view);
+  const std::vector<uint64_t> self = tree.SelfAmounts(profile, measure);
+  const std::vector<uint64_t> totals = tree.Totals(self);
+  ASSIGN_OR_RETURN(const std::vector<bool> chosen,
+                   ChooseFunction(tree, SumByFunction(tree, self), function));
+  const CallTree::Name& first =
+      tree.names[std::ranges::find(chosen, true) - chosen.begin()];
+  const bool is_one_name = std::ranges::count(chosen, true) == 1;
+
+  const std::vector<CallerRow> callers =
+      FindCallers(tree, totals, chosen, kLeastCallerShare, kDeepestCaller);
+  std::vector<TextRow> rows = {
+      {"SHARE", "OF ALL",
+       measure.is_time() ? "TIME" : absl::AsciiStrToUpper(measure.unit()),
+       "FUNCTION, THEN ITS CALLERS"}};
+  size_t direct_callers = 0;
+  for (const CallerRow& caller : callers) {
+    if (caller.depth == 1 && ++direct_callers > top) break;
+    const std::string& name = caller.depth > 0 ? tree.names[caller.name].text
+                              : is_one_name    ? first.text
+                                               : function;
+    rows.push_back({FormatShare(caller.amount, callers[0].amount),
+                    FormatShare(caller.amount, totals[0]),
+                    measure.Format(caller.amount),
+                    std::string(2 * size_t{caller.depth}, ' ') + name});
+  }
+  return FormatTable(rows, 3);
+}
+
+}  // namespace cairn

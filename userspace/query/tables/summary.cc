@@ -1,0 +1,170 @@
+#include "userspace/query/tables/summary.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "userspace/base/text.h"
+#include "userspace/profile/metric.h"
+#include "userspace/query/tables/causes.h"
+#include "userspace/symbolize/jit/jit_hints.h"
+
+namespace cairn {
+namespace {
+
+constexpr size_t kModulesNamed = 3;
+
+// Rounds towards the middle: a reader takes 0% and 100% at their word.
+std::string RoughShare(double share) {
+  if (share > 0 && share < 1) share = std::clamp(share, 0.001, 0.999);
+  return absl::StrFormat("%.1f%%", 100 * share);
+}
+
+// "libc.so.6 (80%), app (20%)", in shares of the sum of `field`.
+std::string WorstModules(const Profile& profile, const Statistics& statistics,
+                         uint64_t Statistics::OfModule::* field) {
+  uint64_t sum = 0;
+  for (const Statistics::OfModule& entry : statistics.modules) {
+    sum += entry.*field;
+  }
+  std::vector<std::string> parts;
+  for (const Statistics::OfModule& entry : statistics.ModulesBy(field)) {
+    const absl::string_view name = profile.modules[entry.id].basename();
+    parts.push_back(absl::StrFormat(
+        "%s (%.0f%%)", name.empty() ? "[unknown]" : ToPrintable(name),
+        Percent(entry.*field, sum)));
+    if (parts.size() == kModulesNamed) break;
+  }
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string DescribeSamples(const Profile& profile,
+                            const Statistics& statistics) {
+  Metric metric = DefaultMetric(profile);
+  if (RowOf(metric).sum != Sum::kCount ||
+      statistics.CountOf(metric) != statistics.samples) {
+    metric = Metric::kCpu;
+  }
+  absl::string_view unit = RowOf(metric).unit;
+  if (statistics.samples == 1) unit.remove_suffix(1);
+  std::string text = absl::StrCat(WithCommas(statistics.samples), " ", unit);
+  if (profile.info.duration_ns > 0) {
+    absl::StrAppend(&text, " in ", FormatDuration(profile.info.duration_ns));
+  }
+  if (statistics.processes > 0) {
+    absl::StrAppend(&text, ", from ",
+                    Counted(statistics.threads, "thread", "threads"), " of ",
+                    Counted(statistics.processes, "process", "processes"));
+  }
+  return text;
+}
+
+std::string DescribeLosses(const Profile& profile,
+                           const Statistics& statistics) {
+  if (statistics.lost == 0) return "0";
+  std::vector<std::string> causes;
+  for (const auto& [cause, count] : profile.info.lost) {
+    if (count == 0) continue;
+    causes.push_back(absl::StrCat(ToPrintable(cause), " ", WithCommas(count)));
+  }
+  const double share =
+      Percent(statistics.lost, statistics.lost + statistics.samples) / 100;
+  return absl::StrCat(WithCommas(statistics.lost), " (", RoughShare(share),
+                      "): ", absl::StrJoin(causes, ", "));
+}
+
+std::string ExplainShedding(bool has_waits) {
+  return absl::StrCat(
+      "samples were shed to keep a CPU within its time budget, so totals are "
+      "too low; lower -F or --max-depth, or ",
+      has_waits ? "record fewer processes" : "raise -c");
+}
+
+std::string DescribeWalks(const Profile& profile,
+                          const Statistics& statistics) {
+  std::string text = RoughShare(*statistics.complete_share()) + " complete";
+  if (statistics.truncated_walks > 0) {
+    absl::StrAppend(&text, "; ", WithCommas(statistics.truncated_walks),
+                    " truncated (raise --max-depth)");
+  }
+  const std::string worst =
+      WorstModules(profile, statistics, &Statistics::OfModule::stopped_walks);
+  if (!worst.empty()) absl::StrAppend(&text, "; walks stop most in ", worst);
+  return text;
+}
+
+std::string DescribeNames(const Profile& profile,
+                          const Statistics& statistics) {
+  const std::string worst =
+      WorstModules(profile, statistics, &Statistics::OfModule::unnamed_frames);
+  return absl::StrCat(RoughShare(statistics.unnamed_share()),
+                      " of frames unnamed", worst.empty() ? "" : "; most in ",
+                      worst);
+}
+
+}  // namespace
+
+std::vector<TextRow> SummaryRows(const Profile& profile,
+                                 const Statistics& statistics,
+                                 size_t most_explained) {
+  const bool has_waits = statistics.CountOf(Metric::kOffCpu) > 0;
+  std::vector<TextRow> rows = {
+      {"Stored:", DescribeSamples(profile, statistics)},
+      {"Lost:", DescribeLosses(profile, statistics)}};
+  if (profile.info.Get(LossCause::kOverBudget) > 0) {
+    rows.push_back({"Warning:", ExplainShedding(has_waits)});
+  }
+  if (has_waits) {
+    rows.push_back({"Off CPU:", statistics.DescribeWaits()});
+  }
+  if (statistics.complete_share()) {
+    rows.push_back({"Stacks:", DescribeWalks(profile, statistics)});
+  }
+  if (profile.info.Get(Counter::kMappingLosses) > 0) {
+    rows.push_back({"Warning:",
+                    "the kernel dropped mapping records, so samples from that "
+                    "time are [unknown]"});
+  }
+  if (statistics.samples > 0) {
+    rows.push_back({"Names:", DescribeNames(profile, statistics)});
+  }
+  for (TextRow& row : CauseRows(profile, statistics, most_explained)) {
+    rows.push_back(std::move(row));
+  }
+  for (const std::string& hint : JitHints(profile)) {
+    rows.push_back({"Hint:", ToPrintable(hint)});
+  }
+  return rows;
+}
+
+std::string ReportHeading(const Profile& profile, const View& view) {
+  const Measure measure(profile, view.metric);
+  const Statistics statistics = ComputeStatistics(profile);
+  uint64_t whole = 0;
+  for (const Sample& sample : profile.samples) {
+    whole += measure.AmountOf(sample);
+  }
+  std::string heading = absl::StrCat(MetricName(measure.metric()), ": ",
+                                     measure.FormatWithUnit(whole));
+  if (measure.is_time()) {
+    absl::StrAppend(&heading, " (");
+    if (measure.metric() == Metric::kWall) {
+      absl::StrAppend(&heading,
+                      FormatDuration(statistics.of(SampleKind::kCpu).weight),
+                      " on CPU, ");
+    }
+    absl::StrAppend(&heading, statistics.DescribeWaits(), ")");
+  } else if (measure.mixes_rates()) {
+    absl::StrAppend(&heading, " by weight (", WithCommas(statistics.samples),
+                    " were taken, at several rates)");
+  }
+  if (statistics.lost > 0) {
+    absl::StrAppend(&heading, "; the recording lost ",
+                    Counted(statistics.lost, "sample", "samples"));
+  }
+  return heading + "\n\n";
+}
+
+}  // namespace cairn

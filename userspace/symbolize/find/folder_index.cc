@@ -1,0 +1,57 @@
+#include "userspace/symbolize/find/folder_index.h"
+
+#include <filesystem>
+
+#include "userspace/base/file.h"
+#include "userspace/elf/elf_file.h"
+
+namespace cairn {
+namespace {
+
+std::vector<std::string> PathsUnder(
+    const std::map<std::string, std::vector<std::string>>& index,
+    const std::string& key) {
+  const auto found = index.find(key);
+  return found == index.end() ? std::vector<std::string>() : found->second;
+}
+
+}  // namespace
+
+FolderIndex::FolderIndex(const std::vector<std::string>& folders) {
+  namespace fs = std::filesystem;
+  for (const std::string& folder : folders) {
+    Add(folder);  // It may be a file.
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(
+             folder, fs::directory_options::skip_permission_denied, error);
+         entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+      Add(entry->path());
+    }
+  }
+}
+
+void FolderIndex::Add(const std::string& path) {
+  absl::StatusOr<UniqueFd> fd = OpenRegularFile(path);
+  if (!fd.ok()) return;
+  const auto file = ElfFile::Open(Share(*std::move(fd)));
+  if (!file.ok()) return;
+  by_name_[std::filesystem::path(path).filename()].push_back(path);
+  if ((*file)->FindSection(".debug_cu_index") != nullptr) {
+    packages_.push_back(path);
+  } else {
+    by_build_id_[(*file)->NotedBuildId().bytes].push_back(path);
+  }
+}
+
+std::vector<std::string> FolderIndex::WithBuildId(const BuildId& id) const {
+  // Any file without a note might have that hash.
+  return PathsUnder(by_build_id_,
+                    id.kind == BuildIdKind::kContentHash ? "" : id.bytes);
+}
+
+std::vector<std::string> FolderIndex::WithName(
+    const std::string& basename) const {
+  return PathsUnder(by_name_, basename);
+}
+
+}  // namespace cairn

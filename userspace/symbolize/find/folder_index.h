@@ -1,0 +1,32 @@
+#ifndef CAIRN_USERSPACE_SYMBOLIZE_FIND_FOLDER_INDEX_H_
+#define CAIRN_USERSPACE_SYMBOLIZE_FIND_FOLDER_INDEX_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "userspace/profile/module.h"
+
+namespace cairn {
+
+// The ELF files under some folders, whatever they are called. What it returns
+// are candidates, for the caller to check.
+class FolderIndex {
+ public:
+  explicit FolderIndex(const std::vector<std::string>& folders);
+
+  std::vector<std::string> WithBuildId(const BuildId& id) const;
+  std::vector<std::string> WithName(const std::string& basename) const;
+  std::vector<std::string> DwarfPackages() const { return packages_; }
+
+ private:
+  void Add(const std::string& path);
+
+  std::map<std::string, std::vector<std::string>> by_build_id_;
+  std::map<std::string, std::vector<std::string>> by_name_;
+  std::vector<std::string> packages_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_SYMBOLIZE_FIND_FOLDER_INDEX_H_

@@ -1,0 +1,77 @@
+#ifndef CAIRN_USERSPACE_SYMBOLIZE_JIT_JIT_CODE_H_
+#define CAIRN_USERSPACE_SYMBOLIZE_JIT_JIT_CODE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "userspace/base/errors.h"
+#include "userspace/modules/module_origin.h"
+#include "userspace/symbolize/jit/jit_files.h"
+
+namespace cairn {
+
+// The pieces of code that have been at one address.
+struct JitHistory {
+  struct Piece {
+    std::string name;
+    int64_t time_ns;  // As in JitEntry.
+    bool time_is_exact;
+  };
+
+  // The distinct names of what may have been there between two moments on the
+  // monotonic clock, the newest first.
+  std::vector<std::string> NamesBetween(int64_t from_ns, int64_t to_ns) const;
+
+  std::vector<Piece> pieces;  // The oldest first.
+  const char* source = "";
+};
+
+// "a", or "a or b" where it cannot be known which.
+std::string JoinAlternatives(const std::vector<std::string>& names);
+
+// One process's jitdump and perf map, and those of the processes that it was
+// forked from. Each is parsed once, as it grows, and no descriptor is kept.
+class JitCode {
+ public:
+  // A history for each of `addresses`, which ascend. The jitdump is preferred.
+  std::vector<JitHistory> Find(const JitProcess& process,
+                               absl::Span<const uint64_t> addresses,
+                               const WarningSink& warn);
+
+  uint64_t resident_bytes() const;
+
+ private:
+  struct File {
+    const char* kind;
+    absl::Status (*parse)(int fd, int64_t written_ns, JitListing& listing);
+    JitListing listing;
+    std::string last_bytes;  // If these change, the file was written anew.
+  };
+
+  // With a `fork`, leaves out what `process` reported after that.
+  std::vector<JitHistory> FindUntil(const JitFork* fork,
+                                    const JitProcess& process,
+                                    absl::Span<const uint64_t> addresses,
+                                    const WarningSink& warn);
+  // Begins each history with what the parent had there at the fork.
+  void Inherit(const JitFork& fork, absl::Span<const uint64_t> addresses,
+               const WarningSink& warn, std::vector<JitHistory>& histories);
+  static absl::Status Update(File& file, int fd);
+  static void Collect(const File& file, int fd, const JitFork* fork,
+                      absl::Span<const uint64_t> addresses,
+                      std::vector<JitHistory>& histories);
+
+  File dump_{"jitdump", ParseJitDump};
+  File map_{"perf map", ParsePerfMap};
+  std::unique_ptr<JitCode> parent_;
+};
+
+// For moments in this boot.
+int64_t UnixToMonotonicNanos(int64_t unix_ns);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_SYMBOLIZE_JIT_JIT_CODE_H_

@@ -1,0 +1,97 @@
+#include "userspace/symbolize/jit/jit_hints.h"
+
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+
+namespace cairn {
+namespace {
+
+struct JitRuntime {
+  // How the name of its process, or of a file in its stacks, starts.
+  const char* program;
+  const char* library;
+  const char* advice;
+};
+
+constexpr JitRuntime kJitRuntimes[] = {
+    {"node", "libnode",
+     "run node with --perf-basic-prof (add --interpreted-frames-native-stack "
+     "for interpreted functions)"},
+    {"java", "libjvm",
+     "run java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+     "-XX:+DumpPerfMapAtExit, or run jcmd PID Compiler.perfmap before the "
+     "recording ends"},
+    {"dotnet", "libcoreclr", "run it with DOTNET_PerfMapEnabled=1"},
+    {"python", "libpython", "run python 3.12 or later with -X perf"},
+    {"deno", "deno", "run deno with --v8-flags=--perf-basic-prof"},
+    {"chrom", "chrom", "run it with --no-sandbox --js-flags=--perf-basic-prof"},
+    {"beam", "beam", "run erl with +JPperf true"},
+    {"ruby", "libruby", "run ruby 3.3 or later with --yjit-perf"},
+    {"php", "libphp", "run php with -d opcache.jit_debug=16"},
+    {"julia", "libjulia", "run it with ENABLE_JITPROFILING=1"},
+    {"wasmtime", "libwasmtime", "run wasmtime with --profile=perfmap"},
+};
+
+const char* AdviceFor(const Profile& profile, const Sample& sample,
+                      absl::string_view process) {
+  for (const JitRuntime& runtime : kJitRuntimes) {
+    if (absl::StartsWith(process, runtime.program)) return runtime.advice;
+  }
+  for (const FrameId frame : profile.FramesOf(sample.stack)) {
+    const absl::string_view file =
+        profile.modules[profile.frames[frame].module].basename();
+    for (const JitRuntime& runtime : kJitRuntimes) {
+      if (absl::StartsWith(file, runtime.library) || file == runtime.program) {
+        return runtime.advice;
+      }
+    }
+  }
+  return nullptr;
+}
+
+// By stack: whether it has an unnamed frame in mostly unnamed JIT code.
+std::vector<bool> StacksWithUnnamedJit(const Profile& profile) {
+  std::vector<int64_t> unnamed_less_named(profile.modules.size());
+  for (const Frame& frame : profile.frames) {
+    if (profile.modules[frame.module].kind != ModuleKind::kJit) continue;
+    unnamed_less_named[frame.module.value()] +=
+        frame.names.lines.empty() ? 1 : -1;
+  }
+  std::vector<bool> has_unnamed(profile.stacks.size());
+  for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
+    const Stack& stack = profile.stacks[StackId(i)];
+    const Frame& frame = profile.frames[stack.frame];
+    has_unnamed[i] = has_unnamed[stack.parent.value()] ||
+                     (frame.names.lines.empty() &&
+                      unnamed_less_named[frame.module.value()] > 0);
+  }
+  return has_unnamed;
+}
+
+}  // namespace
+
+std::vector<std::string> JitHints(const Profile& profile) {
+  const std::vector<bool> has_unnamed = StacksWithUnnamedJit(profile);
+  std::map<std::string, const char*> advice_by_process;
+  for (const Sample& sample : profile.samples) {
+    if (!has_unnamed[sample.stack.value()]) continue;
+    const absl::string_view process =
+        profile.text(profile.threads[sample.thread].process_name);
+    const char*& advice = advice_by_process[std::string(process)];
+    if (advice == nullptr) advice = AdviceFor(profile, sample, process);
+  }
+  std::vector<std::string> hints;
+  hints.reserve(advice_by_process.size());
+  for (const auto& [process, advice] : advice_by_process) {
+    hints.push_back(absl::StrCat(
+        "JIT frames of ", process, " have no names: ",
+        advice != nullptr
+            ? advice
+            : "have its runtime write /tmp/perf-PID.map or a jitdump"));
+  }
+  return hints;
+}
+
+}  // namespace cairn

@@ -1,0 +1,106 @@
+#ifndef CAIRN_USERSPACE_SYMBOLIZE_NATIVE_BINARY_NAMER_H_
+#define CAIRN_USERSPACE_SYMBOLIZE_NATIVE_BINARY_NAMER_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "userspace/base/errors.h"
+#include "userspace/elf/dwarf_names/reader.h"
+#include "userspace/elf/go/go_table.h"
+#include "userspace/elf/stubs.h"
+#include "userspace/elf/symbol_table.h"
+#include "userspace/symbolize/code_names.h"
+#include "userspace/symbolize/find/debug_finder.h"
+#include "userspace/symbolize/native/folded_functions.h"
+#include "userspace/symbolize/native/function_starts.h"
+#include "userspace/symbolize/native/lookalikes.h"
+
+namespace cairn {
+
+// Names one module's code from its files, reading no more of them than the
+// addresses call for.
+class BinaryNamer {
+ public:
+  using Visitor = absl::FunctionRef<void(size_t index, CodeNames)>;
+
+  // `finder` outlives this. `warn` hears of damaged and missing files.
+  BinaryNamer(const Module& module, ModuleFiles files, DebugFinder& finder,
+              WarningSink warn);
+  BinaryNamer(const BinaryNamer&) = delete;
+  BinaryNamer& operator=(const BinaryNamer&) = delete;
+
+  // Visits, in any order, each offset that lies in a segment. Many in one call
+  // cost far less than one in each of many.
+  void Name(absl::Span<const FileOffset> offsets, Visitor visit);
+
+  // What the names so far came from.
+  const NameSources& sources() const { return sources_; }
+  uint64_t resident_bytes() const;
+  int descriptors() const;
+
+ private:
+  struct Table {
+    SymbolTable symbols;
+    std::string source;
+    // If so, code after a symbol is no other function's until the next symbol.
+    bool has_every_function;
+  };
+  struct TableSymbol {
+    Table* table;
+    Symbol symbol;
+  };
+  // An address to look up in DWARF.
+  struct Question {
+    ElfAddress address;
+    std::optional<size_t> index;  // Of Name's offsets. None for a lookalike.
+    bool has_lookalikes = false;  // So its name depends on their answers.
+  };
+  // Lookalikes by their own start, each with that of the function it is like.
+  using Suspects = std::multimap<ElfAddress, std::pair<Symbol, ElfAddress>>;
+
+  std::string Describe(const char* part, const FoundFile& file) const;
+  void AddTable(const ElfFile& file, SymbolTable::Kind kind,
+                std::string source);
+  void ReadTables();
+  void FindSegments(const Module& module);
+  void OpenGoTable();
+  std::unique_ptr<dwarf::Reader> OpenDwarf(DebugFinder& finder) const;
+  std::optional<TableSymbol> SymbolAt(ElfAddress address);
+  CodeNames NameStub(ElfAddress address);
+  CodeNames NameSizeless(ElfAddress address);
+  CodeNames NameFromSymbols(ElfAddress address,
+                            const std::optional<TableSymbol>& found);
+  // `chain` is DWARF's, and may be empty.
+  CodeNames NameCode(ElfAddress address, InlineChain chain);
+  void NameFromDwarf(std::vector<Question> questions, Visitor visit);
+  Suspects AskAboutLookalikes(std::vector<Question>& questions);
+
+  std::string module_path_;
+  bool is_vdso_;
+  bool in_kernel_;
+  ModuleFiles files_;
+  WarningSink warn_;
+  std::vector<Segment> segments_;
+  std::vector<Table> tables_;  // The best first.
+  bool holds_mini_debug_info_ = false;
+  std::optional<std::vector<Stub>> stubs_;
+  std::unique_ptr<GoTable> go_;
+  std::unique_ptr<dwarf::Reader> dwarf_;
+  bool has_used_dwarf_ = false;
+  FoldedFunctions folded_;
+  std::optional<Lookalikes> lookalikes_;
+  // Only during Name, so that what it reads needs no share of the budget.
+  FunctionStarts starts_{nullptr};
+  NameSources sources_;
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_SYMBOLIZE_NATIVE_BINARY_NAMER_H_

@@ -1,0 +1,34 @@
+#ifndef CAIRN_USERSPACE_SYMBOLIZE_NATIVE_LOOKALIKES_H_
+#define CAIRN_USERSPACE_SYMBOLIZE_NATIVE_LOOKALIKES_H_
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "userspace/elf/elf_file.h"
+#include "userspace/elf/symbol_table.h"
+
+namespace cairn {
+
+// When GCC folds an exported function into another, it sends the file's own
+// calls to the other one. At the first one's address it leaves a jump there, or
+// a copy of the code. This finds functions that look like such remains. Plain
+// wrappers and templates do too, so DWARF must decide: remains have none.
+class Lookalikes {
+ public:
+  // Both outlive this.
+  Lookalikes(const ElfFile& binary, SymbolTable& table);
+
+  std::vector<Symbol> Of(const Symbol& function);
+
+  uint64_t resident_bytes() const { return jumps_.size() * 2 * sizeof(Symbol); }
+
+ private:
+  const ElfFile& binary_;
+  SymbolTable& table_;
+  std::multimap<ElfAddress, Symbol> jumps_;  // By where they lead.
+};
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_SYMBOLIZE_NATIVE_LOOKALIKES_H_
