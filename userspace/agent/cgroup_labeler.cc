@@ -79,8 +79,8 @@ std::optional<std::string> CgroupLabeler::PathById(uint64_t cgroup_id) const {
   return path == mount_point_ ? "/" : path.substr(mount_point_.size());
 }
 
-// A cgroup's ID is its folder's inode. Without a mount, there is only /proc's
-// word.
+// A cgroup's ID is its folder's inode number. Without a cgroup2 mount that
+// cannot be checked, so the path from /proc is trusted.
 bool CgroupLabeler::IsPathOf(const std::optional<std::string>& path,
                              uint64_t cgroup_id) const {
   if (!path || !mount_.valid()) return path.has_value();

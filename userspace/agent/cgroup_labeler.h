@@ -11,8 +11,12 @@
 
 namespace cairn {
 
-// Labels by the cgroup v2 ID that a sample carries, so that they are right even
-// if the task has moved or ended since. Not thread-safe.
+// Turns the cgroup v2 ID that a sample carries into labels: the cgroup's path,
+// and its systemd unit, container and pod. It goes by the ID, so that the
+// labels are right even if the task has moved or ended since. Finding a path
+// takes several system calls, so labels are cached in two generations: when
+// `recent_` is full it replaces `older_`, which drops the cgroups that are no
+// longer sampled. Not thread-safe.
 class CgroupLabeler {
  public:
   CgroupLabeler();
@@ -27,7 +31,8 @@ class CgroupLabeler {
 
   std::string mount_point_;
   UniqueFd mount_;
-  // IDs are not reused, and cgroups are not renamed.
+  // By cgroup ID. An entry never goes stale, since IDs are not reused and
+  // cgroups are not renamed.
   absl::flat_hash_map<uint64_t, LabelSet> recent_;
   absl::flat_hash_map<uint64_t, LabelSet> older_;
 };

@@ -21,7 +21,8 @@ constexpr LazyRE2 kContainerFolder = {
 constexpr LazyRE2 kPodFolder = {
     R"((?:^|-)pod([0-9a-f]{8}(?:[-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12})(?:$|\.))"};
 constexpr LazyRE2 kUnitFolder = {R"(.+\.(?:service|scope|socket|mount|swap))"};
-// In a pprof file, these say whose a sample is.
+// In a pprof file these labels name a sample's task and its state, so a user
+// may not set them.
 constexpr absl::string_view kTaskLabels[] = {
     pprof::kProcessLabel, pprof::kThreadLabel, pprof::kPidLabel,
     pprof::kTidLabel, pprof::kStateLabel};
@@ -73,7 +74,8 @@ LabelSet LabelsOfCgroup(const std::string& path) {
                         !absl::StrContains(folder, "-conmon-")) {
       labels["container_id"] = id;
     }
-    // systemd keeps dashes for its own hierarchy.
+    // systemd uses dashes for nesting slices, so a UID's are written as
+    // underscores there.
     if (std::string uid; RE2::PartialMatch(folder, *kPodFolder, &uid)) {
       labels["pod_uid"] = absl::StrReplaceAll(uid, {{"_", "-"}});
     }

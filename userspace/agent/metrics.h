@@ -29,7 +29,10 @@ enum class Figure {
   kStartTime,
 };
 
-// What the agent says about itself. Thread-safe.
+// The counters and gauges that the agent keeps about itself, and serves at
+// /metrics. A Figure is one metric, with a value for each of its labels. Any
+// thread may update them. Those of the process, such as its memory, are
+// measured when the page is rendered. Thread-safe.
 class Metrics {
  public:
   Metrics();

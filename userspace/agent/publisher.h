@@ -36,8 +36,11 @@ struct PublisherOptions {
       store;
 };
 
-// Names and stores profiles on a thread of its own, so that neither DWARF nor a
-// disk holds up sampling.
+// Takes the agent's profiles from the sampling thread, symbolizes them, stores
+// them, and feeds them to the HTTP requests that wait for one (see Scrapes). It
+// does so on a thread of its own, so that neither DWARF nor a disk holds up
+// sampling. That thread sleeps until there is a batch in the queue, which is
+// bounded. The symbolizer is kept between profiles, for the sake of its caches.
 class Publisher {
  public:
   Publisher(PublisherOptions options, Scrapes& scrapes, Metrics& metrics);
@@ -64,7 +67,8 @@ class Publisher {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Batch> waiting_;
-  // Of dropped profiles, for the next one that is stored to own up to.
+  // How many samples were lost with dropped profiles, by cause. The next
+  // profile that is stored reports them.
   std::map<std::string, uint64_t> lost_;
   bool is_stopping_ = false;
   std::thread thread_;

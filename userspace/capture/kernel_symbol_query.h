@@ -11,8 +11,10 @@ struct kernel_symbol_bpf;
 namespace cairn {
 
 // Looks addresses up in the kernel's own symbol table, a microsecond or two
-// each. Having it printed whole, as /proc/kallsyms, costs more than all the
-// rest of a short recording. Not thread-safe.
+// each. It keeps a small BPF program loaded, and runs it once for each address.
+// Having the table printed whole, as /proc/kallsyms, costs more than all the
+// rest of a short recording. Not thread-safe, since every answer comes back in
+// the same buffer.
 class KernelSymbolQuery {
  public:
   struct Answer {

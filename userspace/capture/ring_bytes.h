@@ -9,7 +9,9 @@
 
 namespace cairn {
 
-// Reads a circular buffer whose size is a power of two.
+// Reads records from a ring buffer that it does not own, whose size is a power
+// of two. Positions count up for ever, as the kernel's do, and are wrapped
+// here. Its only state is room for a copy of a record that straddles the end.
 class RingBytes {
  public:
   RingBytes(const char* data, size_t size) : data_(data), size_(size) {}

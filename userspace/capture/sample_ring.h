@@ -11,8 +11,11 @@
 
 namespace cairn {
 
-// Reads a BPF ring buffer. Unlike libbpf's reader it maps the data once, not
-// twice, and it returns even while producers keep up with it.
+// Reads a BPF ring buffer, such as the one that samples arrive in. It keeps the
+// buffer mapped, with the kernel's write position and our read position. Drain
+// never blocks, and is for one thread at a time. Unlike libbpf's reader it maps
+// the data once, not twice, and it returns even while producers keep up with
+// it.
 class SampleRing {
  public:
   static absl::StatusOr<SampleRing> Map(int fd, size_t size);

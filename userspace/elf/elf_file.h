@@ -27,8 +27,11 @@ struct ElfSection {
   uint32_t link = 0;
 };
 
-// An untrusted ELF file. It is read, never mapped, so that a file that shrinks
-// cannot crash us. Opening reads the headers alone. Not thread-safe.
+// An untrusted ELF file, opened through libelf. Opening reads the headers
+// alone. It keeps the lists of segments and sections, and the descriptor from
+// which contents are read on demand. The file is read, never mapped, so that
+// one that shrinks cannot crash us. Not thread-safe, even through const
+// methods, since libelf caches what it reads.
 class ElfFile {
  public:
   static absl::StatusOr<std::unique_ptr<ElfFile>> Open(SharedFd fd);

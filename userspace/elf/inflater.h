@@ -13,7 +13,10 @@
 
 namespace cairn {
 
-// Decompresses a part of a file, a piece at a time.
+// Decompresses a zlib or zstd stream that lies in a file, a piece at a time and
+// only forwards. It keeps the decompressor's state and one block of input
+// between calls, so that a reader pays for a compressed section only as far as
+// it reads.
 class Inflater {
  public:
   enum class Format { kZlib, kZstd };

@@ -13,9 +13,14 @@ namespace cairn {
 
 class Inflater;
 
-// A part of an untrusted file that is read only where it is asked for, or, if
-// compressed, inflated only as far. It outlives its ElfFile. Views hold until
-// Forget. What lies outside the part, or cannot be read, comes back empty.
+// Random access to a section, or another part, of an untrusted file. It
+// reserves address space for the whole part, and reads blocks into it only
+// where they are asked for. A compressed section is inflated from its start,
+// only as far as is needed, and Forget keeps it, since that is costly to do
+// again.
+//
+// The views that it returns hold until Forget. What lies outside the part, or
+// cannot be read, comes back empty. It may outlive its ElfFile.
 class SectionReader {
  public:
   SectionReader();

@@ -27,8 +27,10 @@ struct Symbol {
 // Whether users know a function as `a` rather than as its alias `b`.
 bool IsBetterAlias(const Symbol& a, const Symbol& b);
 
-// The code symbols of one section of a file. It outlives its ElfFile, and reads
-// names only when asked. Not thread-safe.
+// The code symbols in a file's .symtab or .dynsym, for lookup by address or by
+// name. It keeps a small entry for each, sorted by address. Names are read from
+// the string table only when asked for, since a profile needs few of them. It
+// may outlive its ElfFile. Not thread-safe.
 class SymbolTable {
  public:
   enum class Kind { kFull, kDynamic };  // .symtab and .dynsym

@@ -11,8 +11,11 @@
 
 namespace cairn {
 
-// Buffered input that is read once from front to back, so that a pipe will do.
-// It allocates only for bytes that have arrived.
+// Buffered input for the readers of profiles. It is read once from front to
+// back, so that a pipe will do. The buffer holds what has arrived and is not
+// yet consumed, which lets a reader peek ahead, as to tell the format. It
+// allocates only for bytes that have arrived, so a false length in a file costs
+// no memory.
 class ByteSource {
  public:
   // Fills part of a buffer and says how much; 0 is the end.

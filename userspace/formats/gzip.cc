@@ -22,6 +22,10 @@ void SetBuffers(z_stream& stream, absl::string_view in, char* out,
   stream.avail_out = out_size;
 }
 
+// Decompresses gzip data as it is read, for Gunzip. The input may be several
+// gzip streams ("members") one after another. It keeps zlib's state between
+// reads, and counts its output, so that a small file cannot expand without
+// bound.
 class GzipStream {
  public:
   explicit GzipStream(ByteSource& input) : input_(input) {

@@ -22,7 +22,10 @@ struct ProfileFile {
   std::string warning;  // Empty if there is none.
 };
 
-// Reads any format that cairn imports, gzipped or not, told by its content.
+// Reads one profile in any format that cairn imports: its own raw format, pprof
+// or folded stacks, gzipped or not. The format is told by the content. It owns
+// the input and any decompressor on top of it, so that a caller can peek at the
+// start time and then read the profile, even from a pipe.
 class ProfileReader {
  public:
   // No bytes are an error, unless the file is expected to be folded text, where

@@ -13,8 +13,10 @@
 
 namespace cairn {
 
-// Gathers small pieces into large writes. The first failure is kept for Finish,
-// and what follows it is dropped.
+// Buffers text and numbers for a ByteSink, to make large writes of small
+// pieces. The first failure is kept for Finish, and what follows it is dropped,
+// so that a caller checks only once. Only Finish writes out the last of the
+// buffer.
 class TextWriter {
  public:
   explicit TextWriter(ByteSink& sink) : sink_(sink), buffer_(kBufferSize) {}

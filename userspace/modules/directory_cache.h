@@ -12,7 +12,10 @@
 
 namespace cairn {
 
-// Lets all who need a folder, such as a container's root, share one descriptor.
+// Lets all who need a folder, such as a container's root, share one descriptor,
+// so that many processes do not use up cairn's descriptors. It holds only weak
+// references, so a folder is closed when its last user lets go. At most
+// `budget` folders are open at once.
 class DirectoryCache {
  public:
   explicit DirectoryCache(size_t budget) : budget_(budget) {}

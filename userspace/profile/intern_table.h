@@ -11,9 +11,11 @@
 
 namespace cairn {
 
-// Numbers distinct values from 0 in the order first seen. `Value::key()` says
-// what makes two the same. The index holds numbers alone, so that a value is
-// stored once.
+// One of a profile's tables. It stores each distinct value once, and numbers
+// them from 0 in the order first seen ("interning"), so that other rows can
+// refer to a value by its number. `Value::key()` says what makes two the same.
+// The values lie in a vector. The index over them is an open-addressing hash
+// table that holds numbers alone, so that no value is stored twice.
 template <typename Id, typename Value>
 class InternTable {
  public:

@@ -8,7 +8,9 @@
 
 namespace cairn {
 
-// Sums samples from outside. While their total fits, no part of it overflows.
+// Checks that the counts and weights of untrusted samples, such as those in a
+// file, add up to no more than an int64_t holds. If their total fits, so does
+// the sum of any of them, and later code need not check.
 class SampleTotal {
  public:
   absl::Status Add(const Sample& sample) {

@@ -11,9 +11,11 @@
 
 namespace cairn {
 
-// Stacks are the largest table by far. The new frames of a sample arrive one
-// after another, so most stacks lie just after their parent and are found
-// there. Only those that branch off an older stack need an index.
+// The InternTable for stacks, which are the largest table by far. A stack is a
+// frame and its parent, the stack of its caller. The new frames of a sample
+// arrive one after another, so most stacks lie just after their parent and are
+// found there. Only those that branch off an older stack need a place in the
+// hash map.
 template <>
 class InternTable<StackId, Stack> {
  public:

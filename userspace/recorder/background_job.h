@@ -9,8 +9,10 @@
 
 namespace cairn {
 
-// Keeps slow work off the thread that drains the rings, one job at a time.
-// Destroying it waits for the job.
+// Keeps slow work off the thread that drains the ring buffers, which would fill
+// meanwhile. It runs one job at a time, each on a new thread, and keeps the
+// job's result until Wait collects it. Only the thread that owns it may call
+// it. Destroying it waits for the job.
 class BackgroundJob {
  public:
   bool IsRunning() const {

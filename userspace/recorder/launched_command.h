@@ -23,8 +23,11 @@ struct User {
 // By name or number.
 absl::StatusOr<User> FindUser(const std::string& name);
 
-// A child that waits before its exec, so that it is recorded from its first
-// instruction. One that is never released exits without running anything.
+// The command that cairn was asked to run. Prepare forks a child, which blocks
+// on a socket before its exec, so that it can be recorded from its first
+// instruction. Release lets it go on, and hears through the same socket if the
+// exec fails. A child that is never released exits without running anything.
+// The exit status is kept, since a child can be reaped only once.
 class LaunchedCommand {
  public:
   // Call it before changing signals or limits, which the command inherits.

@@ -10,7 +10,9 @@
 namespace cairn {
 
 // Shuts sockets down when their time is up, however busy they keep. An idle
-// timeout alone would let a client that drips bytes stay for ever. Thread-safe.
+// timeout alone would let a client that drips bytes stay for ever. It keeps one
+// deadline for each socket, and has a thread of its own that sleeps until the
+// earliest is due or a deadline is set. Thread-safe.
 class ConnectionDeadlines {
  public:
   ConnectionDeadlines() : thread_(&ConnectionDeadlines::Run, this) {}

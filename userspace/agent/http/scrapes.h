@@ -13,9 +13,14 @@
 
 namespace cairn {
 
-// The requests for "the next N seconds" that are under way. They share the one
-// stream of samples, and do not move the bounds of its profiles. Times are on
-// the samples' clock. Thread-safe.
+// The scrapes that are under way. A scrape is an HTTP request for a profile of
+// the next N seconds. All of them share the agent's one stream of samples, and
+// do not change when its regular profiles start and end.
+//
+// Each scrape is a window of time, on the samples' clock, with the sum of the
+// samples that have fallen in it. The request's thread waits in Collect until
+// the publisher's thread has fed in a profile that reaches the window's end.
+// The sampling thread asks NextEndAfter when to send one. Thread-safe.
 class Scrapes {
  public:
   static constexpr size_t kMostAtOnce = 8;
@@ -29,8 +34,10 @@ class Scrapes {
   // The first end of a scrape after `time_ns`, or INT64_MAX.
   int64_t NextEndAfter(int64_t time_ns);
 
-  // `profile` is named and has its samples' times. Unless it `is_closed`, it
-  // will come again with more, and so serves only the scrapes that end in it.
+  // Adds each sample to the windows that it falls in. `profile` is symbolized
+  // and has its samples' times. Unless it `is_closed`, it will come again with
+  // more samples, so it serves only the scrapes that end in it: the others
+  // would count its samples twice.
   void Feed(Profile profile, int64_t start_ns, bool is_closed);
 
   // Ends each scrape with what it has, and refuses new ones.

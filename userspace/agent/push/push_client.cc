@@ -55,6 +55,9 @@ std::string WithoutSecrets(std::string text,
       absl::StripAsciiWhitespace(text).substr(0, kMostReplyShown));
 }
 
+// Posts push requests to one server. It keeps a single libcurl handle, so that
+// a connection can serve many requests. Post blocks until there is an answer, a
+// timeout or a cancellation. For one thread at a time.
 class CurlSession {
  public:
   explicit CurlSession(PushTarget target)

@@ -40,8 +40,9 @@ struct PushPart {
   const LabelSet* labels;
   absl::Span<const Sample> samples;
   int64_t delay_ms = 0;
-  // The delays that are free for pieces of this part are its own plus any
-  // multiple of this many times the series' parts.
+  // Keeps delays distinct when Halve cuts this part. Its pieces may use
+  // `delay_ms` plus any multiple of `spacing` times the number of parts in the
+  // series, and no other part does.
   int64_t spacing = 1;
 };
 
@@ -52,9 +53,14 @@ struct PushRequest {
   size_t CountSamples() const;
 };
 
-// A profile as requests, with one series for each set of labels. The same
-// profile always gives the same requests, and a request the same halves, so
-// that pushing can go on where it stopped.
+// One profile, encoded as requests that fit a Pyroscope server's limits.
+// Samples are grouped into series, one for each set of labels. A large series
+// is cut into parts, and the parts are packed into requests. The profile is
+// kept, so that a request that the server finds too large can be encoded again
+// in halves.
+//
+// The same profile always gives the same requests, and a request the same
+// halves, so that pushing can go on where it stopped.
 class PushRequests {
  public:
   static absl::StatusOr<std::unique_ptr<PushRequests>> Encode(

@@ -101,7 +101,7 @@ absl::StatusOr<std::unique_ptr<PushRequests>> Pusher::RequestsOf(
 std::optional<PushReply> Pusher::PushOne(
     const ProfileStore::Unpushed& unpushed) {
   const uint64_t number = unpushed.mark.number;
-  // A shortage of descriptors or memory passes.
+  // A shortage of descriptors or memory is temporary, so try again later.
   if (absl::IsResourceExhausted(unpushed.file.status())) {
     SayOnce("shortage", absl::StrCat("a profile waits in the spool: ",
                                      unpushed.file.status().message()));

@@ -30,7 +30,12 @@ struct PusherOptions {
   int64_t flush_ns = 20 * kNanosPerSecond;
 };
 
-// Sends a store's profiles, oldest first, on a thread of its own.
+// Sends a store's profiles to a Pyroscope server, oldest first, on a thread of
+// its own. The thread sleeps until Wake says that there is another profile.
+// After a failure that may pass, it tries again after a pause that doubles each
+// time. A request that is too large is halved, and one that is rejected is
+// dropped. How far pushing has come (a PushMark) is kept in the store, so that
+// a retry or a restart goes on from there.
 class Pusher {
  public:
   Pusher(PusherOptions options, ProfileStore& store, PushClient client,
@@ -78,7 +83,7 @@ class Pusher {
   const PushClient client_;
   Metrics& metrics_;
   const WarningSink say_;
-  // The thread's own.
+  // Only the pushing thread uses these, so they need no lock.
   std::set<std::string> troubles_;  // Since the last success.
   int64_t pause_ns_ = 0;
   std::optional<uint64_t> last_dropped_;  // A profile's number.

@@ -43,7 +43,9 @@ UniqueFd LinkAll(int program, const std::string& path,
   return UniqueFd(syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request)));
 }
 
-// Only a kernel that knows the request gets as far as refusing a folder.
+// Whether the kernel can attach many uprobes with one link. The test asks for a
+// probe in "/": only a kernel that knows the request gets as far as refusing a
+// folder, with EBADF.
 bool KernelLinksAll() {
   const bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
                                   {.code = BPF_JMP | BPF_EXIT}};

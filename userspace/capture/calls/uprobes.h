@@ -13,9 +13,10 @@ struct bpf_program;
 
 namespace cairn {
 
-// Runs a program at some offsets of a file, in every process: a probe for one
-// PID would miss its children. The kernel takes the probes out when our
-// descriptors close, however we end, and waits for those that are running.
+// Owns the uprobes that run one BPF program at some offsets of a file. They
+// fire in every process, since a probe for one PID would miss its children. All
+// that it keeps is their BPF links. The kernel takes the probes out when those
+// descriptors close, however cairn ends, and waits for any that are running.
 class Uprobes {
  public:
   // Before `program` is loaded.

@@ -14,7 +14,10 @@
 
 namespace cairn {
 
-// One CPU's perf ring of mapping, fork, exec and exit records.
+// Reads one CPU's perf ring buffer of mmap, fork, exec and exit records, from
+// which cairn learns what each process has mapped. It owns the perf event and
+// the mapping of the buffer, whose first page holds the read position. Drain
+// never blocks: to wait for records, poll fd(). For one thread at a time.
 class TaskRing {
  public:
   // `size` is a power of two, and at least a page. The ring wakes its reader

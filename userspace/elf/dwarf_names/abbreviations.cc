@@ -44,7 +44,7 @@ Attribute ToAttribute(uint64_t code) {
 std::shared_ptr<const Abbreviations> Abbreviations::Read(SectionReader& section,
                                                          uint64_t offset,
                                                          Encoding encoding) {
-  // A table's size is not stored.
+  // A table's size is not stored, so read more and more until it parses.
   for (uint64_t size = 16 << 10; size <= kMaxAbbreviationBytes; size *= 4) {
     auto table = std::make_shared<Abbreviations>();
     table->offset_ = offset;

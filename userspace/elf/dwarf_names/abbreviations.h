@@ -38,7 +38,7 @@ enum Attribute : uint8_t {
   kOtherAttribute,
 };
 
-// A debugging information entry. Its text holds until the file is forgotten.
+// A debugging information entry. Its strings are valid until File::Forget.
 struct Entry {
   uint64_t tag = 0;
   uint32_t present = 0;  // A bit for each Attribute.
@@ -53,7 +53,11 @@ struct Entry {
   }
 };
 
-// The table that says how a unit's entries are laid out.
+// One parsed table from .debug_abbrev. Each entry in a compilation unit begins
+// with a code, and this table gives the code's layout: the tag, the attributes
+// and how each is stored. Where a layout has a fixed size that is kept too, so
+// that an entry of no interest is skipped in one step. A table does not change
+// once it is read, so units can share it.
 class Abbreviations {
  public:
   struct Layout {

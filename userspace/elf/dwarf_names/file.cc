@@ -13,7 +13,8 @@ constexpr const char* kSectionNames[File::kSectionCount] = {
     "info", "abbrev", "line",     "str",     "line_str", "str_offsets",
     "addr", "ranges", "rnglists", "aranges", "cu_index"};
 
-// A package's names for its columns, in versions 2 and 5.
+// The section IDs that head the columns of a .dwp file's index, in its versions
+// 2 and 5.
 constexpr uint32_t kInfoColumn = 1;
 constexpr uint32_t kAbbrevColumn = 3;
 constexpr uint32_t kStrOffsetsColumn = 6;

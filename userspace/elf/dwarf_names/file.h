@@ -15,9 +15,11 @@ namespace cairn::dwarf {
 
 class Unit;
 
-// What the files that serve one binary share while they are read.
+// Whether damage has been met, and how much more work is allowed. All the files
+// that hold one binary's DWARF share this while they are read.
 struct Health {
-  // Lists that many entries share could make a small file take for ever.
+  // Charges for some work, and is false once the budget is used up. Without
+  // one, lists that many entries share could make a small file take for ever.
   bool Spend(uint64_t steps) {
     steps_left -= static_cast<int64_t>(steps);
     damaged |= steps_left < 0;
@@ -28,7 +30,11 @@ struct Health {
   bool damaged = false;
 };
 
-// One ELF file's DWARF: a debug file's, a dwz file's, or a .dwo's or .dwp's.
+// The DWARF sections of one ELF file. That is a debug file; or its "alternate",
+// into which dwz moved what several debug files share; or a .dwo file or .dwp
+// package of split DWARF. Sections are read only where they are asked for. It
+// caches the units that have been parsed, where units start, and the last
+// abbreviation table, since the next unit may use the same one.
 class File {
  public:
   enum Section {

@@ -20,7 +20,9 @@ struct LineRow {
   uint32_t discriminator = 0;
 };
 
-// A unit's file names and line program. No rows are kept: the program runs once
+// Maps addresses to source lines, for one compilation unit. DWARF stores that
+// table as a bytecode program in .debug_line. This keeps the program's header,
+// with its file and directory names. No rows are kept: the program runs once
 // for all the addresses that are wanted.
 class LineTable {
  public:

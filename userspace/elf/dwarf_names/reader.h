@@ -17,9 +17,14 @@
 
 namespace cairn::dwarf {
 
-// Inline chains and lines from DWARF 2 to 5. Unlike libdw, it reads and
+// Finds the source line of an address, and the chain of functions inlined
+// there, in one binary's DWARF (versions 2 to 5). Unlike libdw, it reads and
 // inflates only what the addresses lead to, knows zstd and .dwp files, and
-// opens nothing by itself. It outlives its ElfFiles. Not thread-safe.
+// opens nothing by itself.
+//
+// It keeps an index from address ranges to compilation units, built on first
+// use. Whatever is cheap to read again is freed every few megabytes, and at the
+// end of Describe. It may outlive its ElfFiles. Not thread-safe.
 class Reader {
  public:
   // Offers candidates for a split unit until `accept` returns true.

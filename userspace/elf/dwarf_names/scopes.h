@@ -13,8 +13,11 @@
 
 namespace cairn::dwarf {
 
-// The functions and inlined calls of one unit at some addresses, found in one
-// pass over its entries.
+// Finds the functions and inlined calls of one compilation unit that hold some
+// addresses. The constructor makes one pass over the unit's entries. It keeps
+// the tree of scopes (functions, inlined calls, classes and namespaces), and
+// the innermost scope at each address. Names are read only when asked for, and
+// ChainAt caches them, since many addresses share a function.
 class Scopes {
  public:
   // `starts` has the start of each piece of the function's code, if it has any.
@@ -43,7 +46,8 @@ class Scopes {
 
   bool Scan(absl::Span<const uint64_t> addresses);
   bool Claim(const Entry& entry, absl::Span<const uint64_t> addresses);
-  // Leaves the place empty.
+  // A function's names and declaration. The frame's own file and line are left
+  // for the caller to fill in.
   SourceFrame FunctionOf(EntryPlace place, int depth);
   std::string Qualified(uint64_t offset, std::string name, int depth);
 

@@ -18,7 +18,14 @@ struct EntryPlace {
   uint64_t offset = 0;
 };
 
-// A compilation unit, which gives its entries' values their meaning.
+// One compilation unit in .debug_info. Many values in its entries are only
+// offsets or indexes into other sections. This keeps what it takes to turn them
+// into strings, address ranges and other entries: the unit's header, its
+// abbreviations, its top entry and, once it is needed, its line table.
+//
+// With split DWARF the binary has only a stub, the "skeleton", and the entries
+// are in a "split unit" in a .dwo or .dwp file. A split unit gets its addresses
+// and lines through its skeleton.
 class Unit {
  public:
   // Where its share of each section starts. Only a package has several.
@@ -51,7 +58,7 @@ class Unit {
   // The code of an entry, without what the linker dropped.
   void ForEachRange(const Entry& entry, RangeVisitor visit);
 
-  // A split unit's is its skeleton's.
+  // Read on first use. A split unit uses its skeleton's table.
   LineTable& lines();
 
  private:

@@ -11,9 +11,11 @@
 
 namespace cairn {
 
-// A file's DWARF through libdw, for readers of types and variables. libdw loads
-// whole sections, so naming has a reader of its own. DebugFinder finds the
-// files.
+// A debug file's DWARF, opened through libdw for the code that reads types and
+// variables. It owns libdw's handles for that file and for its dwz file, and
+// keeps both files open as long as those are in use. The caller finds the
+// files, with DebugFinder. libdw loads whole sections, so symbolizing uses
+// dwarf::Reader instead.
 class LibdwHandle {
  public:
   // `alternate` is the dwz file; it is an error if one is needed and null.

@@ -101,7 +101,10 @@ bool FrameBaseIsCfa(Dwarf_Die function) {
          entries[0].operations[0].atom == DW_OP_call_frame_cfa;
 }
 
-// Understands the expressions that compilers use at a first instruction.
+// Turns a parameter's DWARF location expression into a Placement: the
+// registers, memory and constants that hold its value. It understands only the
+// expressions that compilers use at a function's first instruction, and leaves
+// out any piece that has another.
 class EntryExpressions {
  public:
   EntryExpressions(Dwarf_Attribute* attribute, bool frame_base_is_cfa)
@@ -222,7 +225,8 @@ void ReadLocations(Dwarf_Die function, ElfAddress entry, Dwarf_Die described,
   parameter.has_location_list = !first->is_for_whole_function();
   parameter.at_entry = EntryExpressions(&attribute, FrameBaseIsCfa(function))
                            .Place(*first, size);
-  // Clang does not, so a constant that later changes may be such an assignment.
+  // Clang gives no such empty range, so a constant that later changes may be
+  // what the function assigned, not what was passed.
   if (entries.size() > 1 && !FrameBaseIsCfa(function)) {
     std::erase_if(parameter.at_entry.pieces, [](const Piece& piece) {
       return piece.source == Piece::Source::kConstant;

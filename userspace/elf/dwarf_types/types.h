@@ -12,7 +12,11 @@
 
 namespace cairn {
 
-// Turns DWARF's types into ValueTypes. What it cannot read is opaque.
+// Turns one binary's DWARF types into ValueTypes, which say how an argument is
+// laid out and printed. What it cannot read is opaque. Each type is read once
+// and cached. A struct or class that one unit only declares is looked for by
+// name in all units. Depth and size are counted while a type is read, so that
+// corrupt DWARF cannot make it endless.
 class DwarfTypes {
  public:
   // `machine` is the file's e_machine, which decides what long double is.

@@ -34,8 +34,11 @@ struct GoFunction {
   std::vector<GoStackRow> stack_rows;
 };
 
-// The pclntab of a binary from Go 1.18 or later. It outlives its ElfFile, and
-// reads only the blocks that a lookup touches. Not thread-safe.
+// Reads the pclntab of a binary from Go 1.18 or later. That is the Go runtime's
+// own table of function names, lines, inlined calls and frame sizes. Stripping
+// leaves it in place, and it serves both symbolizing and unwinding. Only the
+// blocks that a lookup touches are read, and they are cached until Forget. It
+// may outlive its ElfFile. Not thread-safe.
 class GoTable {
  public:
   // Null if the file is not Go's.

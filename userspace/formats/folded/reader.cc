@@ -81,6 +81,10 @@ size_t CommonPrefixLength(absl::string_view a, absl::string_view b) {
   return length;
 }
 
+// Builds a profile from lines of folded stacks, such as "main;work 12". Besides
+// the profile, it keeps the total of the counts, to refuse an overflow, and the
+// previous line with the stack at each of its frames, so that a prefix that two
+// lines share is not looked up again.
 class FoldedParser {
  public:
   FoldedParser() {

@@ -11,8 +11,9 @@
 namespace cairn {
 namespace {
 
-// A node's own line, or all the lines below it. "f 5" and "f;g 1" are not
-// neighbours when there is an "f.cold", so each kind is sorted by itself.
+// A node's own line, or all the lines below it. The two are sorted as separate
+// pieces, since a sibling can come between them in byte order: "f 5", then
+// "f.cold 2", then "f;g 1".
 struct FoldedPiece {
   std::string text;  // "f 5" or "f;"
   size_t prefix_length;

@@ -13,8 +13,11 @@
 
 namespace cairn::pprof {
 
-// Numbers the strings, locations, functions and mappings that a pprof file's
-// samples ask for, and then writes them.
+// Writes the tables of a pprof file that describe code: strings, locations,
+// functions and mappings. While samples are being encoded, it gives a number to
+// each string and frame that they ask for, and remembers it. Write then emits
+// those rows with their functions and mappings, so that the file holds only
+// what its samples use.
 class CodeExporter {
  public:
   explicit CodeExporter(const Profile& profile);

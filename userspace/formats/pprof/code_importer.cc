@@ -153,7 +153,8 @@ FrameId CodeImporter::FrameOf(Location& location, bool is_caller) {
   Frame frame{location.frame.module, location.frame.offset};
   const FrameNames& names = location.frame.names;
   const Module& module = profile_.modules[frame.module];
-  // A caller's address lies in its call, a byte before cairn's.
+  // pprof gives a caller an address within its call instruction. cairn keeps
+  // the return address, which is taken to be one byte later.
   if (is_caller && frame.offset != FileOffset()) {
     frame.offset = frame.offset + 1;
     frame.is_return_address = true;
@@ -170,7 +171,8 @@ FrameId CodeImporter::FrameOf(Location& location, bool is_caller) {
     if (is_new || profile_.frames[known].names == names)
       return id.emplace(known);
   }
-  // One address may stand for different code.
+  // Without a build ID, or where the names disagree, one address may stand for
+  // different code. So the names become part of the frame's identity.
   frame.variant = profile_.InternString(SpellLines(profile_, names) + "@");
   return id.emplace(intern().first);
 }

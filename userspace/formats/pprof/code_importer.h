@@ -13,7 +13,10 @@
 namespace cairn::pprof {
 
 // Turns a pprof file's strings, mappings, functions and locations, given in
-// that order, into rows of a profile.
+// that order, into rows of a profile. It remembers what each of the file's ids
+// stands for, since later messages and the samples refer to them by id. A
+// location becomes a frame only when a stack uses it, because a leaf and a
+// caller at one location are different frames.
 class CodeImporter {
  public:
   explicit CodeImporter(Profile& profile) : profile_(profile) {}

@@ -17,7 +17,9 @@ struct Invalid : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Ids may be any numbers but 0. They nearly always count up from 1.
+// One table of a pprof file that is being read, for lookup by the file's own
+// ids. These may be any numbers but 0. They nearly always count up from 1, so
+// such rows go in a vector, and only the others in a hash map.
 template <typename Row>
 class RowsById {
  public:

@@ -12,8 +12,11 @@
 
 namespace cairn {
 
-// Appends to a raw profile while it is recorded. Every call gets the same
-// Profile, whose own `samples` are not written. Not thread-safe.
+// Appends to a raw profile, cairn's own format, while it is recorded. A
+// profile's tables only grow, so this remembers how many rows of each it has
+// written, and a flush writes just the new ones. Every call must therefore get
+// the same Profile. That profile's own `samples` are not written: samples come
+// through AddSample, and are buffered until the next flush. Not thread-safe.
 class RawWriter {
  public:
   explicit RawWriter(ByteSink& sink) : sink_(sink) {}

@@ -10,6 +10,10 @@
 namespace cairn {
 namespace {
 
+// Does the work of Canonical. It marks the rows that samples use, and then
+// copies them into a new profile in sorted order, one table at a time. It keeps
+// each row's new id, since the tables that are copied later refer to those
+// before.
 class Canonicalizer {
  public:
   explicit Canonicalizer(const Profile& from)

@@ -25,8 +25,11 @@ enum class MergeThreads {
 // builds stays apart from both.
 void JoinCopiesOfBuilds(Profile& profile);
 
-// Sums profiles by module and offset. The result does not depend on their
-// order. Sample times pass as they are, so callers drop or rebase them.
+// Sums profiles into one. Frames match by module and file offset, or by name in
+// JIT code, and keep the most telling names that any input has for them. Only
+// the running sum is kept, so inputs can be read and added one at a time. The
+// result does not depend on their order. Sample times pass as they are, so
+// callers drop or rebase them.
 class Merger {
  public:
   explicit Merger(MergeThreads threads) : mode_(threads) {}

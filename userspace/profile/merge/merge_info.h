@@ -15,7 +15,11 @@ inline constexpr char kUnknownEvent[] = "samples";
 // False if their CPU samples are known to be of different events.
 bool SampleAlike(const Profile& a, const Profile& b);
 
-// Sums what holds for profiles as a whole, in any order.
+// Merges the ProfileInfo of several profiles, in any order. Durations, losses
+// and counters add up, the earliest start wins, and only the labels and
+// properties that all have in common stay. It also remembers whether any
+// profile so far had CPU samples of a known event, since only then can another
+// event conflict.
 class InfoMerger {
  public:
   // Fails, and changes nothing, if the profile samples another event.

@@ -8,12 +8,16 @@
 
 namespace cairn {
 
-// Gives rows of one profile their ids in another, adding them when first asked.
+// Copies strings and functions, and the rows that refer to them, from one
+// profile into another, where they have other ids. Each is added when it is
+// first asked for, and its new id is remembered, so that it is looked up only
+// once.
 class RowCopier {
  public:
   RowCopier(const Profile& from, Profile& to);
 
-  // `likely` is of the other profile. A right guess saves a lookup by hash.
+  // `likely` is a guess at the result, so its ids are those of `to`. A right
+  // guess saves a lookup by hash.
   StringId Copy(StringId id, StringId likely = {});
   FunctionId Copy(FunctionId id, std::optional<FunctionId> likely = {});
   FrameNames Copy(FrameNames names, const FrameNames& likely = {});

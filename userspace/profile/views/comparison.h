@@ -26,7 +26,10 @@ struct Change {
   double difference() const { return after - before; }
 };
 
-// Two profiles on one tree, so that they match by name.
+// Compares a profile from before a change with one from after it. Both are put
+// on one call tree, so that their functions match by name even across builds.
+// It keeps that tree and each profile's amounts, not the profiles. Judge says
+// whether a change in a share of the whole is more than sampling noise.
 class Comparison {
  public:
   struct Side {

@@ -17,7 +17,10 @@ struct TreeStep {
   Role role;
 };
 
-// Spells and numbers the names of a call tree that is being built.
+// The names of a call tree that is being built. It decides how a frame is shown
+// under the view's options, and gives each distinct text a number, so that the
+// tree can compare numbers. With each name it keeps the module that the code is
+// in. Sort hands the names over to the finished tree.
 class NameTable {
  public:
   using Steps = absl::InlinedVector<TreeStep, 2>;

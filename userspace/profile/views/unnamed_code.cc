@@ -44,7 +44,7 @@ bool IsSameBuild(const Module& a, const Module& b) {
 }
 
 // By module: whether the other profile has its build. A build that ran under
-// two file names gets one.
+// two file names is given the later name in both, so that its frames match.
 std::array<std::vector<bool>, 2> MatchBuilds(Profile& before,
                                              const Profile& after) {
   std::array matched = {std::vector<bool>(before.modules.size()),

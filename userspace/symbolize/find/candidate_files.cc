@@ -57,7 +57,8 @@ bool CandidateFiles::Fits(const Candidate& candidate) const {
   if (!known_.AgreesWith(candidate.fingerprint)) return false;
   const ElfFile& elf = *candidate.file.elf;
   if (HasCode(elf)) {
-    // The segments are all that an older profile has to go by.
+    // Without a fingerprint, as in an older profile, the segments are all there
+    // is to compare.
     return (known_.layout != 0 && candidate.fingerprint.layout != 0) ||
            module_.segments.empty() ||
            LastCodeOf(module_.segments).end == LastCodeOf(elf.segments()).end;

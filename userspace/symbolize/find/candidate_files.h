@@ -10,11 +10,12 @@
 namespace cairn {
 
 // Chooses a module's binary and debug file among files that have its build ID.
+// It keeps each file that fits open until the choice is made.
 //
-// An ID proves little, so each file's fingerprint must agree with the module's.
-// A stripped module says nothing of its symbols, though. If two files then fit
-// it and contradict each other, neither is used, unless the module's
-// .gnu_debuglink picks one.
+// An ID proves little, so each file's fingerprint (hashes of its layout, code
+// and symbols) must agree with the module's. A stripped module says nothing of
+// its symbols, though. If two files then fit it and contradict each other,
+// neither is used, unless the module's .gnu_debuglink picks one.
 class CandidateFiles {
  public:
   explicit CandidateFiles(const Module& module);

@@ -9,8 +9,10 @@
 
 namespace cairn {
 
-// The ELF files under some folders, whatever they are called. What it returns
-// are candidates, for the caller to check.
+// An index of the ELF files under some folders, whatever they are called, by
+// build ID and by file name. The constructor walks the folders and reads each
+// file's headers. It keeps only paths, and no descriptors. What it returns are
+// candidates, for the caller to check.
 class FolderIndex {
  public:
   explicit FolderIndex(const std::vector<std::string>& folders);

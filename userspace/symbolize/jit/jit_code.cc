@@ -94,7 +94,8 @@ void JitCode::Inherit(const JitFork& fork, absl::Span<const uint64_t> addresses,
   for (size_t i = 0; i < histories.size(); ++i) {
     std::vector<JitHistory::Piece>& pieces = histories[i].pieces;
     if (pieces.empty()) histories[i].source = inherited[i].source;
-    // Each may be what the fork copied, so none has a time that hides the rest.
+    // Any of these names may be the code that the fork copied. So each gets a
+    // time that does not stop NamesBetween from going on to the others.
     for (std::string& name :
          inherited[i].NamesBetween(fork.time_ns, fork.time_ns)) {
       pieces.insert(pieces.begin(), {std::move(name), INT64_MAX, false});

@@ -32,8 +32,14 @@ struct JitHistory {
 // "a", or "a or b" where it cannot be known which.
 std::string JoinAlternatives(const std::vector<std::string>& names);
 
-// One process's jitdump and perf map, and those of the processes that it was
-// forked from. Each is parsed once, as it grows, and no descriptor is kept.
+// Names one process's JIT code from the files in which its runtime lists that
+// code: a jitdump, and a perf map (/tmp/perf-PID.map). A forked process
+// inherits code, so the files of its ancestors are read too, each by a JitCode
+// of its own.
+//
+// Each file is parsed once, as it grows. This keeps how far it has come, and
+// each entry's address range, time and place in the file. Names are read only
+// for the addresses that are asked about, and no descriptor is kept.
 class JitCode {
  public:
   // A history for each of `addresses`, which ascend. The jitdump is preferred.

@@ -11,7 +11,10 @@
 
 namespace cairn {
 
-// JIT addresses that held more than one function while a profile was taken.
+// The JIT addresses that held more than one function while a profile was taken,
+// as when a runtime frees code and reuses its memory. The address alone cannot
+// name such a frame. So this keeps the history of each, and SplitByTime then
+// names every sample by what was there at its time.
 class ReusedJitAddresses {
  public:
   bool empty() const { return histories_.empty(); }

@@ -150,7 +150,8 @@ CodeNames BinaryNamer::NameStub(ElfAddress address) {
 // Assembly often gives no size. Such a function reaches to the next symbol,
 // unless a function whose symbol was stripped may come first.
 CodeNames BinaryNamer::NameSizeless(ElfAddress address) {
-  // Most of the kernel's mark a section's ends, and kallsyms has the others.
+  // Most of the kernel's symbols without a size only mark where a section
+  // starts or ends, and kallsyms names the others.
   if (in_kernel_) return {};
   for (Table& table : tables_) {
     std::optional<Symbol> symbol = table.symbols.SizelessBefore(address);

@@ -24,8 +24,14 @@
 
 namespace cairn {
 
-// Names one module's code from its files, reading no more of them than the
-// addresses call for.
+// Turns offsets in one module (a program, a library, the vDSO, the kernel or a
+// kernel module) into function names, lines and inlined calls. It asks Go's
+// pclntab first, then DWARF, the symbol tables and the PLT. It reads no more of
+// the files than the addresses call for.
+//
+// It keeps the files open, with their symbol tables and indexes, so that later
+// calls are cheap. resident_bytes() and descriptors() tell its owner what that
+// costs. Not thread-safe.
 class BinaryNamer {
  public:
   using Visitor = absl::FunctionRef<void(size_t index, CodeNames)>;
@@ -62,7 +68,8 @@ class BinaryNamer {
     std::optional<size_t> index;  // Of Name's offsets. None for a lookalike.
     bool has_lookalikes = false;  // So its name depends on their answers.
   };
-  // Lookalikes by their own start, each with that of the function it is like.
+  // Functions that may have been folded into another (see Lookalikes), by their
+  // own start. Each has the start of the function that it looks like.
   using Suspects = std::multimap<ElfAddress, std::pair<Symbol, ElfAddress>>;
 
   std::string Describe(const char* part, const FoundFile& file) const;
@@ -96,7 +103,8 @@ class BinaryNamer {
   bool has_used_dwarf_ = false;
   FoldedFunctions folded_;
   std::optional<Lookalikes> lookalikes_;
-  // Only during Name, so that what it reads needs no share of the budget.
+  // Set only during Name. What it reads is then freed, and need not count in
+  // resident_bytes().
   FunctionStarts starts_{nullptr};
   NameSources sources_;
 };

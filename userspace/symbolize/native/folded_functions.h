@@ -22,6 +22,10 @@ namespace cairn {
 // was called. This finds such copies in one binary, and tells them from one
 // function with several names (aliases), which looks the same in a symbol
 // table.
+//
+// It caches the answer for each address that has several names. Some answers
+// need a list of all the functions that DWARF defines, which is slow to make,
+// so that is read on first need and kept.
 class FoldedFunctions {
  public:
   // Gives a new reader of the binary's DWARF, or null if there is none.

@@ -11,8 +11,10 @@
 
 namespace cairn {
 
-// Where the functions of a binary begin, by its unwind rules, which stripping
-// leaves in place. Nothing is read until the first question.
+// Finds where the functions of a binary begin, by its unwind tables, which
+// stripping leaves in place. That lets addresses without a name be grouped by
+// function. Nothing is read until the first lookup, and the tables are kept
+// from then on.
 class FunctionStarts {
  public:
   // With a null `binary`, no start is known.

@@ -17,7 +17,9 @@ constexpr uint32_t kSmallestPage = 4096;
 constexpr char kEndOfCode = 'e';
 // A function's second name, for the kernel's start-up code.
 constexpr char kEarlyAliasPrefix[] = "__pi_";
-// The byte before a function that was interrupted at once is in its padding.
+// Marks the padding before a function. If the function is interrupted at its
+// first instruction, the byte before that is looked up, so the padding is given
+// the function's name.
 constexpr char kPaddingPrefix[] = "__pfx_";
 
 // The linker's marks for where a kind of code starts or ends.
@@ -49,7 +51,8 @@ CodeNames KernelSymbols::Table::Name(FileOffset offset) const {
       std::ranges::upper_bound(entries_, offset.value(), {}, &Entry::offset);
   if (next == entries_.begin()) return {};
   const uint32_t start = next[-1].offset;
-  // kallsyms has no sizes. The last function is sure only of its own page.
+  // kallsyms has no sizes, so a function is taken to reach the next symbol. The
+  // last one in a stretch of code is trusted only to the end of its page.
   const bool is_last =
       next == entries_.end() || text_[next->name] == kEndOfCode;
   if (is_last && offset.value() / kSmallestPage != start / kSmallestPage) {

@@ -14,8 +14,11 @@
 
 namespace cairn {
 
-// Names from kallsyms, for the running kernel and its modules alone. It is
-// read when first needed, and again for a module that was loaded since.
+// Names addresses in the running kernel and its modules, and in no other build.
+// Ask has the kernel look up one address, through a BPF program that is kept
+// loaded. TableOf is the fallback: it parses all of /proc/kallsyms, which is
+// slow, and keeps a table for the kernel and for each module. The file is read
+// when first needed, and again for a module that was loaded since.
 class KernelSymbols {
  public:
   // `root` is the folder that holds /proc and /sys.
@@ -43,8 +46,7 @@ class KernelSymbols {
   const Table* TableOf(const Module& module);
 
   // The same names without a table. Nothing if the kernel cannot be asked, or
-  // has
-  // no good answer; `module` is then for TableOf.
+  // has no good answer; the caller should then try TableOf.
   std::optional<CodeNames> Ask(const Module& module, FileOffset offset);
 
   uint64_t resident_bytes() const;

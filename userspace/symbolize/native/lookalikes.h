@@ -10,10 +10,14 @@
 
 namespace cairn {
 
-// When GCC folds an exported function into another, it sends the file's own
-// calls to the other one. At the first one's address it leaves a jump there, or
-// a copy of the code. This finds functions that look like such remains. Plain
-// wrappers and templates do too, so DWARF must decide: remains have none.
+// When GCC folds an exported function into another that has identical code, it
+// sends the file's own calls to the other one. At the first one's address it
+// leaves a jump there, or a copy of the code. This finds functions that look
+// like such remains. Plain wrappers and templates do too, so DWARF must decide:
+// it describes no code for remains.
+//
+// The constructor indexes every function that is only a jump, by its target.
+// Copies are looked for on demand, among nearby functions of the same size.
 class Lookalikes {
  public:
   // Both outlive this.

@@ -13,8 +13,12 @@
 
 namespace cairn {
 
-// What the probe of one function copies, and how the arguments are put back
-// together from that.
+// What the uprobe on one function copies, and how the arguments are put back
+// together from that. The constructor turns each parameter's place into a list
+// of memory reads for the BPF program, which sends their results with the
+// registers as one payload for each call. It also keeps where each argument's
+// bytes will lie in that payload, for Assemble. A plan does not change once it
+// is made.
 class CapturePlan {
  public:
   // `placements` has one for each of `parameters`.

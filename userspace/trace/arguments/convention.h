@@ -28,7 +28,9 @@ struct Convention {
   std::vector<Placement> (*place)(const Signature&);
 };
 
-// Hands out the stack slots of a call's arguments, from the CFA upwards.
+// Hands out the stack slots of a call's arguments, in order. They go upwards
+// from the CFA (canonical frame address), which is the caller's stack pointer
+// at the call. It keeps where the last slot ended.
 class ArgumentStack {
  public:
   Piece Push(uint64_t size, uint64_t alignment) {

@@ -33,7 +33,11 @@ std::string Declaration(const std::string& name, const Signature& signature) {
   return absl::StrCat(name, "(", absl::StrJoin(parameters, ", "), ")");
 }
 
-// A binary with what its debug files add to it.
+// The binary to be traced, with what its debug files add to it. It gathers the
+// function symbols of every source (.dynsym, .symtab, MiniDebugInfo and Go's
+// pclntab) into one list, and keeps the DWARF open if there is any. Find turns
+// a name into addresses to probe, and Plan works out how to get the arguments
+// at one of them.
 class DescribedBinary {
  public:
   DescribedBinary(std::unique_ptr<ElfFile> elf, const OpenBinary& binary,

@@ -39,8 +39,11 @@ struct CallBatch {
   int64_t start_unix_ns = 0;
 };
 
-// Names and prints calls. It keeps its own copy of the tables, so that it can
-// run beside the recording, on one thread at a time.
+// Prints traced calls, each with its arguments and its symbolized stack. Print
+// runs in the background while the recording's tables go on growing, so this
+// keeps its own copy of them, and each batch brings the rows that are new. It
+// caches the text of recent stacks, and remembers which reasons for an unknown
+// value it has explained, so as to warn of each once. For one thread at a time.
 class CallPrinter {
  public:
   // `functions` and `out` outlive this.

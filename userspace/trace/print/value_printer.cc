@@ -24,6 +24,9 @@ std::string CString(absl::string_view bytes) {
   return absl::StrCat("\"", absl::StrReplaceAll(escaped, {{"\\'", "'"}}), "\"");
 }
 
+// Prints one argument of one call, as a debugger would or as JSON, by walking
+// its type over the bytes that were captured. Where bytes are missing it prints
+// a placeholder, and adds the reason (a Gap) to the caller's set.
 class ValuePrinter {
  public:
   ValuePrinter(const ArgumentValue& value, Notation notation,

@@ -50,8 +50,12 @@ std::vector<EntryCandidate> SweepForEntries(CodeReader& code, CodeRange range) {
   return candidates;
 }
 
-// Runs the code from a supposed entry to the wanted instruction, and watches
-// for anything that a function would not do.
+// Tests one guess at where a function begins. It runs the code symbolically
+// from that supposed entry to the wanted instruction, and watches for anything
+// that a function would not do, such as return with its frame still in place.
+// It keeps the evidence for and against the guess, and visits unwind states
+// only if the guess is confirmed. All trials for one address share
+// `steps_left`.
 class EntryTrial {
  public:
   EntryTrial(CodeReader& code, const DerivationRequest& request,

@@ -5,6 +5,11 @@
 namespace cairn {
 namespace {
 
+// Turns two states of one symbolic run into unwind information. `caller` has
+// the values that the caller's registers hold, and `now` is the state at some
+// instruction. It finds where `now` keeps each value that unwinding needs: the
+// caller's stack pointer (the CFA), the return address and the callee-saved
+// registers.
 class CallerLocator {
  public:
   CallerLocator(const MachineState& now, const MachineState& caller,

@@ -40,8 +40,10 @@ struct CodeSource {
   };
 };
 
-// Decodes a source's instructions, and answers what takes no more than their
-// control flow. Not thread-safe.
+// Decodes the instructions of a CodeSource, and answers questions that need
+// only their control flow, above all whether a call ever returns. It caches the
+// blocks of code that it has read, and its verdict on each callee. Both caches
+// are emptied when they grow too large. Not thread-safe.
 class CodeReader {
  public:
   enum class Returns : uint8_t { kNever, kMaybe, kYes };

@@ -43,7 +43,8 @@ MachineState::MachineState(SymbolPool& symbols)
   }
 }
 
-// Pushes and pops must pair up even on a stack that was realigned.
+// A stack pointer that becomes unknown, as when the stack is realigned, gets a
+// fresh symbol, so that later pushes and pops still pair up.
 void MachineState::Set(uint8_t number, SymbolicValue value) {
   if (number == CAIRN_ARCH_SP && value.Above(sp()).value_or(0) > 0)
     PopTo(value);
@@ -51,8 +52,9 @@ void MachineState::Set(uint8_t number, SymbolicValue value) {
       number == CAIRN_ARCH_SP && !value.is_known() ? symbols_->Fresh() : value;
 }
 
-// After a tail call, the old frame's words lie in the new one. They are not
-// there when that function is called in any other way.
+// Marks the words that the stack pointer rises past as popped, so that no rule
+// relies on them. After a tail call, the old frame's words lie in the new one,
+// but they are not there when that function is called in any other way.
 void MachineState::PopTo(SymbolicValue new_sp) {
   if (new_sp.Above(popped_to_).value_or(1) > 0) popped_to_ = new_sp;
   const auto is_popped = [&](const Written& written) {

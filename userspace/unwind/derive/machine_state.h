@@ -34,7 +34,9 @@ struct SymbolicValue {
   bool Is(SymbolicValue other) const { return Above(other) == 0; }
 };
 
-// Hands out the symbols of one run.
+// Hands out the symbols of one run. For a symbol that stands for a word of
+// memory it remembers the address. So two loads from one address give the same
+// symbol, and a value can be traced back to the stack slot that it came from.
 class SymbolPool {
  public:
   // A value that equals no other.
@@ -50,7 +52,11 @@ class SymbolPool {
   absl::flat_hash_map<std::pair<uint32_t, int32_t>, SymbolicValue> contents_;
 };
 
-// The registers, and the memory that has been written, at one point of a run.
+// The registers, and the memory that has been written, at one point of a
+// symbolic run. Applying an instruction's effects gives the state after it.
+// Only a bounded number of written words are tracked, enough for the registers
+// that a function saves. A search keeps a copy for every instruction, so copies
+// are cheap.
 class MachineState {
  public:
   // As at the start. `symbols` outlives this and its copies.

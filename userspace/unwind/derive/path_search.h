@@ -14,13 +14,16 @@
 namespace cairn {
 
 // Runs code symbolically along every path from one instruction, and meets each
-// instruction once.
+// instruction once. The caller takes one Step at a time: an instruction with
+// the machine state before it. The search keeps all steps so far, and the edges
+// that it has yet to follow.
 //
-// The weak link of a path is a call: if the callee never returns, the bytes
-// after it belong to something else. So paths with fewer calls come first, and
-// an instruction is vouched for only by a result that lies past the same calls.
-// The range check of a switch is another: where no value can fail it, compilers
-// let it branch to just anywhere.
+// A "weak link" is an edge that may never be taken. A call is one: if the
+// callee never returns, the bytes after it belong to something else. The range
+// check of a switch is another: where no value can fail it, compilers let it
+// branch to just anywhere. So paths with fewer weak links come first, and a
+// result, such as a return that was found, "vouches for" an instruction only if
+// the path to the result crossed all of that instruction's weak links.
 class PathSearch {
  public:
   struct Step {

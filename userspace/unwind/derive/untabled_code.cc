@@ -90,8 +90,9 @@ bool UntabledCode::Derive(uint64_t instruction, bool is_call, CodeRange gap,
       });
 }
 
-// In other code that register may point at any local, such as an old frame
-// record that happens to lie in a buffer.
+// Only then is the frame pointer worth checking. In code that does not keep
+// one, that register may point at any local, such as an old frame record that
+// happens to lie in a buffer.
 bool UntabledCode::MostlyKeepsFrameRecords() const {
   return derived_calls_ >= 32 && calls_without_record_ * 16 <= derived_calls_;
 }

@@ -17,7 +17,14 @@ namespace cairn {
 using FrameRecordCheck = absl::FunctionRef<bool()>;
 inline bool NoStackToCheck() { return false; }
 
-// Rules for the code in a binary that no unwind table covers.
+// Works out unwind rules for the code in a binary that no unwind table covers,
+// by analysing its instructions (see derive.h). To help with that it keeps the
+// binary's symbols, the PLT stubs of imports that never return, and the range
+// of the entry point's code, where stacks end.
+//
+// It also counts how many of the analysed frames have a frame record: a saved
+// frame pointer next to the return address. Once nearly all do, a quick check
+// of the stack can stand in for the analysis.
 class UntabledCode {
  public:
   // `file` outlives this.

@@ -46,7 +46,10 @@ struct Fde {
 ElfAddress ReadCodeAddress(ByteReader& reader, uint8_t encoding,
                            ElfAddress origin);
 
-// Reads untrusted entries one at a time.
+// Parses the entries of an untrusted .eh_frame or .debug_frame, one at a time.
+// An FDE describes one function, and refers to a CIE for what it shares with
+// others. The last CIE is cached, since neighbouring FDEs mostly use the same
+// one.
 class CfiReader {
  public:
   explicit CfiReader(CfiSection section) : section_(std::move(section)) {}

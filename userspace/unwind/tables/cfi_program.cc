@@ -15,6 +15,11 @@ namespace {
 
 constexpr size_t kMostRememberedStates = 1024;
 
+// Interprets one function's DWARF call frame instructions. They describe a
+// table with a row for each range of code, which says where the caller's
+// registers are. The table is not stored: each row goes to the visitor as it
+// ends. This keeps the current row, the row that the CIE sets up (for
+// DW_CFA_restore), and the stack of rows that DW_CFA_remember_state saves.
 class CfiMachine {
  public:
   CfiMachine(const std::shared_ptr<const Fde>& fde, StateVisitor visit)

@@ -107,7 +107,8 @@ ElfAddress CfiTable::StartOfPage(uint64_t page) {
 }
 
 CfiTable::Lookup CfiTable::Find(ElfAddress address) {
-  // Where most code has no tables, one gap follows another.
+  // Where most code has no tables, lookups keep landing in the same uncovered
+  // range, so the last one is cached.
   if (last_gap_ && address >= last_gap_->gap_start &&
       address < last_gap_->gap_end) {
     return *last_gap_;

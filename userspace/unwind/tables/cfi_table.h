@@ -13,8 +13,12 @@
 
 namespace cairn {
 
-// Finds a function's call frame information. With .eh_frame_hdr it reads one
-// page of that index per lookup and holds little, however large the binary.
+// One unwind table, .eh_frame or .debug_frame. It finds the entry (FDE) for the
+// function at an address, by binary search in a sorted index. With
+// .eh_frame_hdr that index stays in the file: a lookup reads one page of it,
+// and only the first address of each page searched is cached, so this holds
+// little however large the binary. Otherwise the section is scanned once, for
+// an index in memory.
 class CfiTable {
  public:
   // Nothing if `file`, which must outlive the table, has no such section.

@@ -58,7 +58,9 @@ std::optional<uint64_t> ApplyBinary(uint8_t operation, uint64_t a, uint64_t b) {
   }
 }
 
-// Any failure fails the reader, which ends the run.
+// The stack machine that evaluates one DWARF expression. Its state is the stack
+// and the position in the bytecode. Any failure, such as an empty stack or an
+// unknown register, marks the bytecode's reader as failed, which ends the run.
 class ExpressionMachine {
  public:
   ExpressionMachine(absl::string_view code, const ExpressionInputs& inputs)

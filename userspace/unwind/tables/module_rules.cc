@@ -95,7 +95,8 @@ std::optional<RuleRows> ModuleRules::CfiRows(std::optional<CfiTable>& table,
   if (!table) return std::nullopt;
   CfiTable::Lookup found = table->Find(address);
   if (found.fde) {
-    // Stack switches have this mark too. Only its code shows a trampoline.
+    // Code that switches stacks is marked as a signal frame too, so only its
+    // instructions can show that this is a signal trampoline.
     RuleRows known =
         found.fde->cie.is_signal_frame
             ? KnownCodeRows(address, {found.fde->start, found.fde->end})
@@ -115,7 +116,8 @@ std::optional<RuleRows> ModuleRules::CfiRows(std::optional<CfiTable>& table,
 std::optional<CfiTable>& ModuleRules::debug_frame() {
   if (debug_frame_) return *debug_frame_;
   debug_frame_ = CfiTable::OfDebugFrame(*file_);
-  // Nothing else leads to a debug file, and the search would hash this one.
+  // Only a build ID or a debug link leads to a debug file. Without either, the
+  // search would hash this whole file for nothing.
   const bool may_have_debug_file =
       !file_->NotedBuildId().empty() ||
       file_->FindSection(".gnu_debuglink") != nullptr;
@@ -167,7 +169,8 @@ RuleRows ModuleRules::GoRows(ElfAddress address) {
   if (*go_ == nullptr) return {};
   const std::optional<GoFunction> function = (*go_)->FunctionAt(address);
   if (!function) return {};
-  // The scheduler's stack has no more to it above these two.
+  // mcall and morestack switch to the scheduler's stack and are the outermost
+  // frames on it, so a walk is complete there too.
   if (function->is_top_frame || function->name == "runtime.mcall" ||
       function->name == "runtime.morestack") {
     return {{function->start, function->end, StopRule(CAIRN_STOP_COMPLETE)}};

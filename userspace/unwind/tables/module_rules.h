@@ -14,7 +14,12 @@
 
 namespace cairn {
 
-// One binary's unwind rules, read on demand from the best source that it has.
+// One binary's unwind rules. A rule says how to get from a frame at some
+// address to its caller's, in the small form that BPF follows. Rules are read
+// on demand from the first source that covers the address: the PLT's layout,
+// .eh_frame, known code such as signal trampolines, Go's pclntab, .debug_frame,
+// and last an analysis of the instructions. It keeps the file and the sources
+// that it has opened, but does not cache rules. Not thread-safe.
 //
 // `is_call` says that `address` is the byte before a return address. Otherwise
 // it is the first byte of an instruction.

@@ -10,8 +10,12 @@
 
 namespace cairn {
 
-// Works out which pages one thread's stack copies should hold, from the words
-// that walks of its earlier copies read or missed.
+// When BPF cannot finish a walk, it copies the thread's stack for userspace to
+// go on with. This works out which pages one thread's copies should hold, from
+// the words that walks of its earlier copies read or missed. The plan that it
+// keeps has runs of pages to skip (the insides of large frames) and runs to add
+// (other stacks that a walk went on to). An added run is dropped once many
+// walks in a row have not read from it.
 class CopyPlanner {
  public:
   // `read` are the addresses that a walk asked for, and `missed` the one that
