@@ -131,12 +131,13 @@ std::string ElfFile::FindNote(absl::string_view owner, uint32_t type) const {
   return "";
 }
 
-// All of the file counts: two programs may differ only in their symbols' names.
+// Not only the code counts: two programs may differ only in their symbols'
+// names.
 BuildId HashContent(int fd, uint64_t size) {
   constexpr size_t kBlock = 1 << 16;
   XXH3_state_t state{};
   XXH3_128bits_reset_withSeed(&state, size);
-  // Of a huge file, the code comes first and the symbols last.
+  // A huge file's middle is skipped: its code comes first and its symbols last.
   const uint64_t skipped = size - std::min(size, kMaxHashedBytes);
   for (uint64_t done = 0; done < size - skipped; done += kBlock) {
     const std::string block =

@@ -35,7 +35,7 @@ std::optional<ElfAddress> LoneJumpTarget(const ElfFile& file,
                                          const Symbol& function);
 
 // A vDSO function can be a mere jump to a body that has no symbol. Each such
-// body, under the function's name, in address order.
+// body, under the function's name, in address order. Only for x86-64.
 std::vector<Stub> ReadVdsoBodies(const ElfFile& file);
 
 }  // namespace cairn

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "registers.h"
 #include "userspace/elf/file_fingerprint.h"
 #include "userspace/modules/jit/jit_process.h"
 #include "userspace/modules/vdso.h"
@@ -139,6 +140,9 @@ std::shared_ptr<Binary> BinaryStore::Identify(const MappedFile& file,
                  : nullptr;
     }
     known = binary = Intern(**elf, file.path);
+    if (!(*elf)->is_64_bit() || (*elf)->machine() != CAIRN_ARCH_ELF_MACHINE) {
+      binary->module.why_no_rules = Problem::kOtherMachine;
+    }
   }
   Remember(file, status, origin.file);
   // The copy that we hold may have been rewritten since.

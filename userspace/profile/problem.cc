@@ -34,8 +34,10 @@ ProblemText Describe(Problem problem) {
           "damaged", "the file is not valid ELF",
           "reinstall it, or give the folder of a whole copy with --debug-dir"};
     case Problem::kOtherMachine:
-      return {"other_machine", "it is not 64-bit code for this machine",
-              "build it with -fno-omit-frame-pointer"};
+      return {"other_machine",
+              "it is not 64-bit code for this machine, so only frame pointers "
+              "are followed",
+              "build it and its libraries with -fno-omit-frame-pointer"};
     case Problem::kNoUnwindTables:
       return {"no_unwind_tables",
               "some code has no unwind table, and its instructions leave the "

@@ -56,6 +56,24 @@ TEST(Causes, AStrippedDebianProgramGetsItsCureInTheSummaryAndInInfo) {
   EXPECT_TRUE((*module)["why_no_rules"].is_null());
 }
 
+TEST(Causes, AWalkThatStopsInCodeWithoutTablesSaysSo) {
+  REQUIRE_ROOT();
+#ifndef __x86_64__
+  GTEST_SKIP() << "needs x86-64";
+#endif
+  // It never returns, and its stack pointer is computed anew in each turn.
+  const TempDir dir;
+  dir.Write("lost.s",
+            ".globl main\nmain: mov %rsp, %rax\nsub $4096, %rax\nxor %ebp, "
+            "%ebp\n1: mov %rax, %rsp\nxor %rcx, %rax\nxor %rcx, %rax\njmp "
+            "1b\n.section .note.GNU-stack\n");
+  dir.Run("gcc lost.s -o lost");
+  EXPECT_THAT(Record({"-d", "0.3", "--", dir / "lost"}).outcome.err,
+              HasSubstr("No rules:  lost: some code has no unwind table"));
+  EXPECT_THAT(Record({"--", WorkloadPath("chain_i386"), "0.3"}).outcome.err,
+              HasSubstr("chain_i386: it is not 64-bit code"));
+}
+
 TEST(Causes, NamingThatWasPutOffIsForgottenOnceItIsDone) {
   REQUIRE_ROOT();
   Recorder recorder({"--no-symbolize", "--", WorkloadPath("alpha"), "0.2"});

@@ -165,8 +165,7 @@ ModuleRules* RuleLibrary::RulesOf(Entry& entry, const CodePlace& place) {
         return find_debug_file_ ? find_debug_file_(*binary) : nullptr;
       });
   entry.is_foreign = entry.rules == nullptr;
-  if (entry.is_foreign)
-    place.binary->module.why_no_rules = Problem::kOtherMachine;
+
   return entry.rules.get();
 }
 
