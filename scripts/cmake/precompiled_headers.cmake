@@ -1,6 +1,6 @@
 # Most of a file's compile time goes into library headers, so the common ones are
 # compiled once. That hides a missing include of one of them, which is why
-# scripts/lint-cpp also compiles every file without.
+# scripts/lint-cpp also compiles userspace/ without.
 set(CAIRN_COMMON_HEADERS
   <algorithm> <deque> <filesystem> <functional> <future> <map> <memory> <optional>
   <set> <string> <vector>

@@ -34,7 +34,9 @@ bool IsCopyOf(absl::string_view original, absl::string_view memory) {
   return changed * kBytesPerChange <= evidence;
 }
 
-// One look at one process.
+// One search of one live process. It lists the code that no file accounts for,
+// guesses where each nearby file would have its code, and compares the bytes
+// there with the file's. What matches becomes a mapping of that file.
 class CopySearch {
  public:
   CopySearch(ProcSnapshot snapshot, const AddressSpace& known,

@@ -34,6 +34,9 @@ std::vector<std::vector<FrameId>> FramesToName(const Profile& profile) {
 
 }  // namespace
 
+// What a Symbolizer keeps from call to call: the file finder, the cache of
+// modules and the kernel's symbols. It names one module at a time, from the
+// source that suits its kind.
 class Symbolizer::State {
  public:
   // One module's share of a call.

@@ -41,6 +41,19 @@ std::string FileOfChunks(
   return *writer.Take();
 }
 
+TEST(RawFormat, KeepsAModulesProblemsByNumberAlsoThoseOfALaterRelease) {
+  const std::string module = std::string("\1\0\0\0", 4) + std::string(20, '\0');
+  ASSERT_OK_AND_ASSIGN(
+      const RawProfile read,
+      ReadRawProfile(FileOfChunks({{4, module}, {14, {0, 6, 99}}})));
+  ASSERT_OK_AND_ASSIGN(const RawProfile again,
+                       ReadRawProfile(RawBytes(read.profile)));
+  const Module& kept = again.profile.modules[ModuleId(0)];
+  EXPECT_EQ(Describe(kept.why_no_rules).key, "deleted");
+  EXPECT_EQ(kept.why_no_names, Problem{99});
+  EXPECT_EQ(Describe(kept.why_no_names).key, "other");
+}
+
 TEST(RawFormat, ReadsTheGoldenFileOfVersion1) {
   ASSERT_OK_AND_ASSIGN(
       const std::string bytes,

@@ -1,6 +1,8 @@
 #include "userspace/unwind/teach/copy_planner.h"
 
-#include "cairn/record.h"
+#include <algorithm>
+
+#include "cairn/walk.h"
 #include "gtest/gtest.h"
 
 namespace cairn {

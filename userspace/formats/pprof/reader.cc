@@ -23,7 +23,10 @@ namespace {
 
 constexpr size_t kMaxSampleTypes = 1024;
 
-// Fields may come in any order, so it takes a pass for each kind.
+// Builds a profile from one pprof message in memory. Its fields may come in any
+// order, and a sample refers to locations and strings, so it takes a pass for
+// each kind of field. It remembers the thread that each set of labels stands
+// for.
 class Importer {
  public:
   explicit Importer(absl::string_view bytes) : bytes_(bytes), code_(profile_) {}

@@ -61,6 +61,8 @@ std::vector<OutputColumn> ColumnsFor(const ProfileInfo& info,
   return columns;
 }
 
+// Builds one pprof message in memory. Samples are written as they come, and the
+// tables of the locations and strings that they used follow in Finish.
 class Encoder {
  public:
   Encoder(const Profile& profile, std::vector<OutputColumn> columns)

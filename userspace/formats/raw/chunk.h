@@ -48,7 +48,8 @@ inline uint64_t UnZigZag(uint64_t number) {
   return number >> 1 ^ -(number & 1);
 }
 
-// Builds a file's bytes, beginning with its header.
+// Builds a file's bytes, beginning with its header. It compresses each chunk,
+// and keeps the checksum that runs over all of them.
 class ChunkWriter {
  public:
   ChunkWriter();
@@ -68,6 +69,9 @@ struct Chunk {
   absl::string_view payload;  // Empty for a kind that is not known.
 };
 
+// Reads a file's chunks in order, checks them against the running checksum, and
+// inflates them. It holds only the last one, so a file of any size streams
+// through.
 class ChunkReader {
  public:
   explicit ChunkReader(ByteSource& source) : source_(source) {}

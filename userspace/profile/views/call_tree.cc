@@ -15,7 +15,9 @@ namespace {
 
 constexpr uint32_t kNoNode = UINT32_MAX;
 
-// Grows a tree in the order that samples come, and then sorts it.
+// Builds a CallTree from the samples of one or more profiles. It adds nodes in
+// the order that samples come, remembers the node of each stack so that none is
+// followed twice, and sorts the tree at the end.
 class TreeBuilder {
  public:
   TreeBuilder(const View& view, Spelling spelling)

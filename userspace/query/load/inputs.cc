@@ -49,6 +49,10 @@ struct PendingInput {
   std::unique_ptr<OpenInput> open;
 };
 
+// Reads the input files one at a time and adds each to a running sum, so that
+// memory follows the sum and not the number of files. If times matter, it first
+// reads the head of each, to leave out those outside the period and to find the
+// earliest start.
 class InputSummer {
  public:
   InputSummer(const InputOptions& options, WallPeriod period,

@@ -65,9 +65,9 @@ bool IsTimeOfDay(absl::string_view text) {
   return RE2::PartialMatch(std::string(text), R"(^\s*\d\d?:)");
 }
 
-std::optional<absl::Time> ParseMoment(absl::string_view spaced, absl::Time now,
+std::optional<absl::Time> ParseMoment(absl::string_view typed, absl::Time now,
                                       absl::TimeZone zone) {
-  const std::string text(absl::StripAsciiWhitespace(spaced));
+  const std::string text(absl::StripAsciiWhitespace(typed));
   const absl::CivilDay today = absl::ToCivilDay(now, zone);
   if (text == "now") return now;
   if (text == "today") return absl::FromCivil(today, zone);
@@ -81,9 +81,9 @@ std::optional<absl::Time> ParseMoment(absl::string_view spaced, absl::Time now,
     return time > now ? on(today - 1) : time;
   }
   // Without "@", nine or ten digits: fewer are an age that lacks its unit.
-  if (double seconds = 0;
-      RE2::FullMatch(text, R"(@?([\d.]+))", &seconds) &&
-      RE2::PartialMatch(text, R"(^(@\d{1,10}|\d{9,10})(\.|$))")) {
+  double seconds = 0;
+  if (RE2::FullMatch(text, R"(@(\d{1,10}(?:\.\d*)?))", &seconds) ||
+      RE2::FullMatch(text, R"((\d{9,10}(?:\.\d*)?))", &seconds)) {
     return absl::UnixEpoch() + absl::Seconds(seconds);
   }
   if (const auto age = ParseAge(text)) return now - *age;
