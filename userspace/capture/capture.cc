@@ -36,14 +36,16 @@ absl::StatusOr<uint32_t> OwnPidNamespace() {
 
 absl::StatusOr<std::unique_ptr<Capture>> Capture::Open(CaptureOptions options) {
   RETURN_IF_ERROR(CheckKernelCannotHang(UpstreamKernelVersion()));
-  if (options.calls)
-    RETURN_IF_ERROR(CheckKernelCanTrace(UpstreamKernelVersion()));
   std::unique_ptr<Capture> capture(new Capture(std::move(options)));
   capture->cpus_checked_ns_ = MonotonicNanos();
   ASSIGN_OR_RETURN(const CpuSet online, OnlineCpus());
   if (absl::Status loaded = capture->LoadPrograms(online.size());
       !loaded.ok()) {
-    return ExplainFailure(loaded);
+    // Asked only now, since a vendor's older kernel may have what is needed.
+    const absl::Status tracing =
+        capture->options_.calls ? CheckKernelCanTrace(UpstreamKernelVersion())
+                                : absl::OkStatus();
+    return ExplainFailure(tracing.ok() ? loaded : tracing);
   }
   RETURN_IF_ERROR(capture->OpenCpus(online));
   return capture;

@@ -58,30 +58,34 @@ class Symbolizer::State {
 
   explicit State(SymbolizerOptions options)
       : options_(std::move(options)),
-
         finder_(options_.debug_dirs, options_.messages.warn,
                 options_.messages.note),
         cache_(options_.cache_bytes, options_.cache_descriptors) {}
 
   void Name(const Job& job) {
     const ModuleKind kind = job.module.kind;
+    const bool may_have_files = !job.module.build_id.empty() &&
+                                kind != ModuleKind::kUnknown &&
+                                kind != ModuleKind::kNamesOnly;
     Problem problem = job.module.why_no_names;
     if (kind == ModuleKind::kJit) {
       NameJitCode(job);
       problem = Problem::kJitUnreported;
     } else if (kind == ModuleKind::kBpf) {
       NameBpfFunction(job);
-    } else if (options_.postpone_files) {
+    } else if (may_have_files && options_.postpone_files) {
       FindFunctionsIfStripped(job);
-      if (problem == Problem::kNone) problem = Problem::kPostponed;
-    } else if (!job.module.build_id.empty() && kind != ModuleKind::kUnknown &&
-               kind != ModuleKind::kNamesOnly) {
+      problem = Problem::kPostponed;
+    } else if (may_have_files) {
       Problem found = NameFromFiles(job);
-      if (job.module.in_kernel() && !NameFromKallsyms(job))
+      if (job.module.in_kernel() && !NameFromKallsyms(job)) {
         found = Problem::kNotFound;
+      }
       // Where the profile was recorded, there may have been more to see.
-      if (found != Problem::kNotFound || problem <= Problem::kPostponed)
-        problem = found;
+      const bool knew_more = found == Problem::kNotFound &&
+                             problem != Problem::kNone &&
+                             problem != Problem::kPostponed;
+      if (!knew_more) problem = found;
     }
     job.module.why_no_names = job.HasUnnamedFrames() ? problem : Problem::kNone;
     cache_.Trim(kernel_.resident_bytes());
