@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "userspace/base/errors.h"
+#include "userspace/capture/perf/perf_event.h"
 
 namespace cairn {
 namespace {
@@ -64,6 +65,8 @@ absl::Status UprobeError(int error = errno) {
     return absl::UnimplementedError(
         "the kernel cannot probe the function's first instruction");
   }
+  // Before Linux 6.6, each uprobe is a perf event.
+  if (error == ENOSYS) return NoPerfEventsError();
   if (error == EACCES || error == EPERM) {
     return ErrnoError("cannot place a uprobe, which may take CAP_SYS_ADMIN",
                       error);

@@ -70,11 +70,7 @@ absl::StatusOr<UniqueFd> OpenOnCpu(perf_event_attr attributes, int cpu,
     return absl::UnimplementedError(
         absl::StrCat("this machine has no PMU that can sample ", name));
   }
-  if (error == ENOSYS) {
-    return absl::FailedPreconditionError(
-        "perf_event_open is not available; the kernel needs "
-        "CONFIG_PERF_EVENTS, and no seccomp filter may block the call");
-  }
+  if (error == ENOSYS) return NoPerfEventsError();
   if (error == EACCES && KernelSetting("perf_event_paranoid") > 2) {
     return absl::PermissionDeniedError(
         "with kernel.perf_event_paranoid above 2 this kernel opens perf events "
@@ -123,6 +119,12 @@ std::string EventNames() {
 uint64_t Sampling::FixedPeriod() const {
   return period == 0 && event.counts_nanoseconds() ? kNanosPerSecond / frequency
                                                    : period;
+}
+
+absl::Status NoPerfEventsError() {
+  return absl::FailedPreconditionError(
+      "perf_event_open is not available; the kernel needs "
+      "CONFIG_PERF_EVENTS, and no seccomp filter may block the call");
 }
 
 absl::StatusOr<UniqueFd> OpenSamplingEvent(const Sampling& sampling, int cpu,

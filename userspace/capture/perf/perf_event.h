@@ -40,6 +40,9 @@ struct SampleProgram {
   bool wants_idle_task;
 };
 
+// What ENOSYS from perf_event_open means.
+absl::Status NoPerfEventsError();
+
 // Both fail with kUnavailable if the CPU is offline.
 
 // A disabled event that runs the BPF program at each sample on `cpu`.
