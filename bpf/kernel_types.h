@@ -44,6 +44,7 @@ struct pid {
 
 struct mm_struct {
   unsigned long start_stack;
+  unsigned long exec_vm;
 };
 
 struct cred {
@@ -87,6 +88,7 @@ struct task_struct {
   struct mm_struct* mm;
   __u64 start_time;
   __u64 self_exec_id;
+  void* robust_list;
   unsigned long sas_ss_sp;
   unsigned long sas_ss_size;
   char comm[16];
@@ -103,6 +105,11 @@ struct bpf_iter__task {
 };
 
 #pragma clang attribute pop
+
+CAIRN_INLINE uint64_t thread_pointer(const struct task_struct* task) {
+  return cairn_arch_thread_pointer(&task->thread,
+                                   (const void*)&task->robust_list);
+}
 
 // The context of a perf_event program.
 struct sample_context {

@@ -82,7 +82,7 @@ CAIRN_INLINE uint64_t stack_top(const struct task_struct* task, uint64_t sp) {
     return task->sas_ss_sp + task->sas_ss_size;
   }
   const uint64_t main_top = task->mm->start_stack;
-  const uint64_t thread_top = cairn_arch_thread_pointer(&task->thread);
+  const uint64_t thread_top = thread_pointer(task);
   const uint64_t top = main_top - sp < thread_top - sp ? main_top : thread_top;
   return top - sp < LARGEST_KNOWN_STACK ? top : 0;
 }
@@ -132,9 +132,8 @@ __noinline int send_stack_copy(const struct cairn_scratch* scratch) {
   // Past a huge frame, a signal or a switch of stacks, the walk most likely
   // goes on near the top of the thread's own stack.
   const uint64_t own_end =
-      page_of(task->pid == task->tgid
-                  ? task->mm->start_stack
-                  : cairn_arch_thread_pointer(&task->thread)) +
+      page_of(task->pid == task->tgid ? task->mm->start_stack
+                                      : thread_pointer(task)) +
       CAIRN_PAGE_SIZE;
   if (own_end <= start || own_end > reached) {
     copy_run(tid, own_end - PAGES_OF_UNKNOWN_STACK * CAIRN_PAGE_SIZE, own_end,

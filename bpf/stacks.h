@@ -6,6 +6,7 @@
 // sample. A helper call costs more than several frames do, so these make few.
 
 #include "bpf/return_probes.h"
+#include "bpf/runtime_stack.h"
 #include "bpf/stack_copy.h"
 #include "bpf/state.h"
 #include "bpf/target.h"
@@ -60,6 +61,7 @@ CAIRN_INLINE void walk_plain_frames(const struct cairn_walk_env* given,
     barrier_var(place);
     if (place >= settings.max_depth) break;
     frames[place] = walk->pc;
+    keep_stack_pointer(scratch, place, walk->sp);
     scratch->sample.head.user_frames = place + 1;
     walk->pc = next.pc;
     walk->sp = next.sp;
@@ -84,6 +86,7 @@ static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
   struct cairn_sample_head* head = &scratch->sample.head;
   if (head->user_frames >= settings.max_depth) return 1;
   if (scratch->walk.probed_return_count != 0) undo_return_probe(scratch);
+  const uint64_t sp = scratch->walk.sp;
   uint64_t frame = 0;
   const int stop =
       cairn_step(&env, &scratch->walk, settings.use_unwind_rules, &frame);
@@ -92,6 +95,7 @@ static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
   if (place >= settings.max_depth) return 1;
   uint64_t* frames = scratch->sample.frames;
   frames[place] = frame;
+  keep_stack_pointer(scratch, place, sp);
   head->user_frames = place + 1;
   if (stop == CAIRN_STEPPED) return 0;
   head->stop_reason = stop;
@@ -143,7 +147,9 @@ CAIRN_INLINE void walk_user_stack(struct cairn_scratch* scratch,
   struct cairn_walk_env env;
   if (!open_walk_env(&env, scratch) || !begin_walk(scratch, task)) return;
   scratch->sample.head.stop_reason = CAIRN_STOP_DEPTH_LIMIT;
+  look_for_runtime(scratch, task);
   bpf_loop(settings.max_depth, walk_some_frames, &env, 0);
+  add_runtime_stack(scratch);
 }
 
 CAIRN_INLINE bool is_walk_paused(const struct cairn_sample* sample) {
@@ -157,9 +163,9 @@ CAIRN_INLINE void copy_stack_if_paused(const struct cairn_scratch* scratch) {
 
 // Where kernel frames go, with room for CAIRN_MAX_KERNEL_FRAMES.
 CAIRN_INLINE uint64_t* kernel_frames(struct cairn_sample* sample) {
-  uint64_t place = sample->head.user_frames;
+  uint64_t place = sample->head.user_frames + sample->head.runtime_words;
   barrier_var(place);
-  if (place > settings.max_depth) return NULL;
+  if (place > cairn_most_user_words(settings.max_depth)) return NULL;
   return (uint64_t*)((uint8_t*)sample + cairn_frame_offset(place));
 }
 

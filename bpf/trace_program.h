@@ -86,12 +86,15 @@ CAIRN_INLINE void add_stack_from_entry(struct cairn_scratch* scratch,
   if (!open_walk_env(&env, scratch) || !begin_walk(scratch, task)) return;
   scratch->sample.frames[0] = walk->pc | CAIRN_FRAME_EXACT;
   head->user_frames = 1;
+  look_for_runtime(scratch, task);
+  keep_stack_pointer(scratch, 0, walk->sp);
   head->stop_reason = CAIRN_STOP_UNREADABLE_STACK;
   if (!cairn_arch_return_from_entry(&env, walk)) return;
   walk->pc &= ~walk->signature_mask;
   walk->interrupted = 0;
   head->stop_reason = CAIRN_STOP_DEPTH_LIMIT;
   bpf_loop(settings.max_depth, walk_some_frames, &env, 0);
+  add_runtime_stack(scratch);
   copy_stack_if_paused(scratch);
 }
 

@@ -18,6 +18,11 @@
 
 struct scratch_map switch_scratch SEC(".maps");
 
+struct runtime_leaf {
+  struct cairn_runtime_stack stack;
+  struct cairn_runtime_frame frames[LANE_FRAMES];
+};
+
 CAIRN_INLINE bool may_copy_stack(struct wait_state* state, uint64_t now_ns) {
   const uint64_t paid_until =
       clamp_time(state->copies_paid_until_ns, now_ns, UINT64_MAX);
@@ -28,20 +33,42 @@ CAIRN_INLINE bool may_copy_stack(struct wait_state* state, uint64_t now_ns) {
   return true;
 }
 
+// An interpreter's waits all have the same native frames, wherever they are in
+// the program. Its innermost functions tell them apart for thinning.
+__noinline uint32_t hash_of_frames(const struct runtime_leaf* leaf) {
+  if (!leaf) return 0;
+  uint64_t hash = 0;
+  for (uint32_t i = 0; i < LANE_FRAMES && i < leaf->stack.frame_count; ++i) {
+    hash = cairn_mix(hash + leaf->frames[i].position, leaf->frames[i].key);
+  }
+  return hash;
+}
+
+CAIRN_INLINE uint32_t hash_of_runtime_leaf(const struct cairn_sample* sample) {
+  uint64_t natives = sample->head.user_frames;
+  barrier_var(natives);
+  if (sample->head.runtime_words == 0 || natives > settings.max_depth) return 0;
+  return hash_of_frames(
+      (const void*)((const uint8_t*)sample + cairn_frame_offset(natives)));
+}
+
 // A stack that is unfinished or too deep goes to userspace at once. If that
 // fails, the stash has its innermost frames, and a scan may fetch the rest.
 CAIRN_INLINE void stash_user_stack(struct cairn_scratch* scratch,
                                    struct wait_state* state, uint64_t number) {
   struct cairn_sample* sample = &scratch->sample;
-  uint64_t count = sample->head.user_frames;
+  uint64_t count = sample->head.user_frames + sample->head.runtime_words;
   const bool is_paused = is_walk_paused(sample);
-  const bool is_deep = count > STASHED_FRAMES;
+  const bool is_deep = count > STASHED_WORDS;
   barrier_var(count);
-  if (count > STASHED_FRAMES) count = STASHED_FRAMES;
+  if (count > STASHED_WORDS) count = STASHED_WORDS;
   __builtin_memset(state->frames, 0, LANE_FRAMES * sizeof(uint64_t));
   bpf_probe_read_kernel(state->frames, count * sizeof(uint64_t),
                         sample->frames);
-  state->frame_count = count;
+  state->frame_count =
+      sample->head.user_frames < count ? sample->head.user_frames : count;
+  state->runtime_words = is_deep ? 0 : sample->head.runtime_words;
+  state->runtime_hash = hash_of_runtime_leaf(sample);
   state->stop_reason =
       is_deep ? CAIRN_STOP_RULE_NOT_LOADED : sample->head.stop_reason;
   state->rule_epoch = sample->head.rule_epoch;
@@ -67,7 +94,7 @@ CAIRN_INLINE bool has_time_to_walk(struct wait_state* state, uint64_t now_ns) {
 
 // The wait is still timed. If it lasts, a scan fetches its stack.
 CAIRN_INLINE void shed_user_stack(struct wait_state* state, uint64_t number) {
-  state->frame_count = 0;
+  state->frame_count = state->runtime_words = 0;
   state->stop_reason = CAIRN_STOP_RULE_NOT_LOADED;
   state->stashed_for = number;
   state->shed_for = number;

@@ -20,7 +20,7 @@ struct wait_stretch {
 
 // Waits with different innermost frames mostly get different lanes.
 CAIRN_INLINE uint32_t thinning_lane(const struct wait_state* state) {
-  uint64_t hash = state->frame_count;
+  uint64_t hash = state->frame_count + state->runtime_hash;
 #pragma unroll
   for (int i = 0; i < LANE_FRAMES; ++i) {
     hash = (hash ^ state->frames[i]) * 0x9e3779b97f4a7c15ULL;
@@ -74,12 +74,13 @@ CAIRN_INLINE struct cairn_wait* add_wait_payload(struct cairn_sample* sample,
 
 CAIRN_INLINE void add_stashed_stack(struct cairn_sample* sample,
                                     const struct wait_state* state) {
-  uint64_t count = state->frame_count;
+  uint64_t count = state->frame_count + state->runtime_words;
   barrier_var(count);
-  if (count > settings.max_depth) return;
+  if (count > cairn_most_user_words(settings.max_depth)) return;
   bpf_probe_read_kernel(sample->frames, count * sizeof(uint64_t),
                         state->frames);
-  sample->head.user_frames = count;
+  sample->head.user_frames = state->frame_count;
+  sample->head.runtime_words = state->runtime_words;
   sample->head.stop_reason = state->stop_reason;
   sample->head.rule_epoch = state->rule_epoch;
 }

@@ -38,6 +38,7 @@ CAIRN_INLINE void send_sleeper(struct cairn_scratch* scratch,
   if (!sleeper) return;
   if (save_user_registers(scratch, task) && begin_walk(scratch, task)) {
     sleeper->walk = scratch->walk;
+    sleeper->thread_pointer = thread_pointer(task);
     sample->head.payload_size = sizeof(*sleeper);
   }
   if (send_sample(sample, sizeof(*sleeper))) state->sent_for = number;

@@ -8,7 +8,7 @@
 #include "cairn/wait.h"
 
 // With these, the state and the kernel's header for it fit in 2 KiB.
-#define STASHED_FRAMES 208
+#define STASHED_WORDS 208
 #define THINNING_LANE_BITS 4
 
 #define MAX_CGROUP_DEPTH 64
@@ -31,10 +31,12 @@ struct wait_state {
   uint64_t copies_paid_until_ns;
   uint32_t rule_epoch;
   uint16_t frame_count;
+  uint8_t runtime_words;
   uint8_t stop_reason;
+  uint32_t runtime_hash;  // Of the runtime's frames.
   // Time in short waits that is not reported yet: blocked, then runnable.
   uint32_t carried_ns[2][1 << THINNING_LANE_BITS];
-  uint64_t frames[STASHED_FRAMES];
+  uint64_t frames[STASHED_WORDS];  // As in a sample, a runtime's too.
 };
 
 // Never allocated from in the scheduler, where waking kswapd would deadlock.

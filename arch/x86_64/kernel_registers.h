@@ -16,8 +16,9 @@ struct thread_struct {
 } __attribute__((preserve_access_index));
 
 // C libraries put a thread's own storage just above its stack.
-CAIRN_INLINE uint64_t
-cairn_arch_thread_pointer(const struct thread_struct* thread) {
+CAIRN_INLINE uint64_t cairn_arch_thread_pointer(
+    const struct thread_struct* thread, const void* robust_list_field) {
+  (void)robust_list_field;
   return thread->fsbase;
 }
 

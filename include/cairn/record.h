@@ -4,6 +4,7 @@
 // What BPF writes to the ring buffer. Each record starts with its kind.
 
 #include "cairn/layout.h"
+#include "cairn/runtime.h"
 #include "cairn/walk.h"
 
 enum cairn_record_kind {
@@ -13,6 +14,7 @@ enum cairn_record_kind {
   CAIRN_RECORD_WAIT_STACK = 4,   // cairn_sample, though it counts as none
   CAIRN_RECORD_PAUSED_WALK = 5,  // cairn_paused_walk
   CAIRN_RECORD_STACK_PAGE = 6,   // cairn_stack_page
+  CAIRN_RECORD_DEFINITION = 7,   // cairn_definition
 };
 
 #define CAIRN_NAME_SIZE 16
@@ -31,7 +33,8 @@ struct cairn_sample_head {
   uint64_t cgroup;  // 0 unless the settings ask for it.
   uint32_t pid;     // Both as the recorder's PID namespace numbers them.
   uint32_t tid;
-  uint32_t cpu;
+  uint16_t cpu;
+  uint16_t runtime_words;  // The size of its cairn_runtime_stack, if any.
   // cairn_rule_cache.epoch when the walk began.
   uint32_t rule_epoch;
   char process_name[CAIRN_NAME_SIZE];
@@ -50,25 +53,27 @@ CAIRN_ASSERT_OFFSET(cairn_sample_head, cgroup, 32);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, pid, 40);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, tid, 44);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, cpu, 48);
+CAIRN_ASSERT_OFFSET(cairn_sample_head, runtime_words, 50);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, rule_epoch, 52);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, process_name, 56);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, thread_name, 72);
 
-// Only the frames in use are sent: the user's, then the kernel's, each leaf
-// first. The payload follows them.
+// Only the frames in use are sent: the user's, a runtime's and the kernel's,
+// each leaf first. The payload follows them.
 struct cairn_sample {
   struct cairn_sample_head head;
   uint64_t frames[1];
 };
 CAIRN_ASSERT_OFFSET(cairn_sample, frames, 88);
 
-// Where frame `index` is, or the payload after that many frames.
+// Where the word `index` of the frames is, or the payload after that many.
 CAIRN_INLINE uint64_t cairn_frame_offset(uint64_t index) {
   return offsetof(struct cairn_sample, frames) + index * sizeof(uint64_t);
 }
 
 CAIRN_INLINE uint64_t cairn_payload_offset(const struct cairn_sample_head* h) {
-  return cairn_frame_offset((uint64_t)h->user_frames + h->kernel_frames);
+  return cairn_frame_offset((uint64_t)h->user_frames + h->runtime_words +
+                            h->kernel_frames);
 }
 
 CAIRN_INLINE uint64_t cairn_sample_size(const struct cairn_sample_head* h) {

@@ -4,12 +4,15 @@
 #include "cairn/layout.h"
 #include "cairn/record.h"
 #include "cairn/rule_tables.h"
+#include "cairn/runtime_place.h"
 #include "cairn/walk.h"
 
 #define CAIRN_WINDOW_SIZE 1024
 #define CAIRN_SAVED_REGISTER_WORDS 36
 
 #define CAIRN_RECENT_RULE_BITS 7
+#define CAIRN_RECENT_PLACES 16
+#define CAIRN_RUNTIME_WALK_ROOM (40 << 10)
 
 // A rule that an earlier walk found. It saves lookups in tables that are too
 // large to stay in the CPU's caches between samples.
@@ -21,9 +24,11 @@ CAIRN_ASSERT_SIZE(cairn_recent_rule, 16);
 
 // Where a BPF program builds a sample. Userspace only sizes it.
 struct cairn_scratch {
+  struct cairn_runtime_place recent_places[CAIRN_RECENT_PLACES];  // By PID.
   struct cairn_recent_rule recent_rules[1 << CAIRN_RECENT_RULE_BITS];
   // A hash of the address space and the epoch, above the bits of an index.
   uint64_t rule_owner;
+  uint64_t code_mark;  // 0 if the process is known to have no runtime.
   struct cairn_walk walk;
   uint64_t saved_registers[CAIRN_SAVED_REGISTER_WORDS];
   struct cairn_mapping last_mapping;
@@ -33,18 +38,27 @@ struct cairn_scratch {
   uint64_t window[CAIRN_WINDOW_SIZE / 8];
   struct cairn_sample sample;  // Runs on past the struct's end.
 };
-CAIRN_ASSERT_SIZE(cairn_scratch, 4368);
-CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 4272);
+CAIRN_ASSERT_SIZE(cairn_scratch, 5272);
+CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 5176);
+
+// Before the kernel's frames.
+CAIRN_INLINE uint64_t cairn_most_user_words(uint64_t max_depth) {
+  return max_depth + cairn_runtime_words(max_depth, max_depth);
+}
 
 CAIRN_INLINE uint64_t cairn_max_payload_offset(uint64_t max_depth) {
-  return cairn_frame_offset(max_depth + CAIRN_MAX_KERNEL_FRAMES);
+  return cairn_frame_offset(cairn_most_user_words(max_depth) +
+                            CAIRN_MAX_KERNEL_FRAMES);
 }
 
 // `max_payload` is a multiple of 8.
 CAIRN_INLINE uint64_t cairn_scratch_size(uint64_t max_depth,
                                          uint64_t max_payload) {
+  // A walk of a runtime's frames borrows the payload's room.
+  const uint64_t borrowed = (max_depth + 1) / 2 * 8 + CAIRN_RUNTIME_WALK_ROOM;
   return offsetof(struct cairn_scratch, sample) +
-         cairn_max_payload_offset(max_depth) + max_payload;
+         cairn_max_payload_offset(max_depth) +
+         (max_payload > borrowed ? max_payload : borrowed);
 }
 
 #endif  // CAIRN_INCLUDE_CAIRN_SCRATCH_H_

@@ -19,8 +19,10 @@ struct cairn_settings {
   uint8_t report_cgroups;
   uint32_t own_pid;
   uint64_t cgroup_id;  // With only_cgroup.
+  uint8_t walk_runtimes;
+  uint8_t padding[7];
 };
-CAIRN_ASSERT_SIZE(cairn_settings, 48);
+CAIRN_ASSERT_SIZE(cairn_settings, 56);
 CAIRN_ASSERT_OFFSET(cairn_settings, ring_size, 0);
 CAIRN_ASSERT_OFFSET(cairn_settings, signature_mask, 8);
 CAIRN_ASSERT_OFFSET(cairn_settings, max_depth, 16);
@@ -33,6 +35,7 @@ CAIRN_ASSERT_OFFSET(cairn_settings, use_unwind_rules, 34);
 CAIRN_ASSERT_OFFSET(cairn_settings, report_cgroups, 35);
 CAIRN_ASSERT_OFFSET(cairn_settings, own_pid, 36);
 CAIRN_ASSERT_OFFSET(cairn_settings, cgroup_id, 40);
+CAIRN_ASSERT_OFFSET(cairn_settings, walk_runtimes, 48);
 
 // The idle task belongs to no process, cgroup, user or inner PID namespace.
 CAIRN_INLINE int cairn_targets_idle_task(

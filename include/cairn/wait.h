@@ -31,9 +31,11 @@ CAIRN_ASSERT_OFFSET(cairn_wait, stack_was_sent, 17);
 struct cairn_sleeper {
   struct cairn_wait wait;
   struct cairn_walk walk;
+  uint64_t thread_pointer;
 };
-CAIRN_ASSERT_SIZE(cairn_sleeper, 880);
+CAIRN_ASSERT_SIZE(cairn_sleeper, 888);
 CAIRN_ASSERT_OFFSET(cairn_sleeper, walk, 24);
+CAIRN_ASSERT_OFFSET(cairn_sleeper, thread_pointer, 880);
 
 // Userspace writes this in place. Waits are followed from the moment that the
 // programs are attached, and reported only between start and stop.

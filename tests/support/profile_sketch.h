@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "userspace/base/clock.h"
+#include "userspace/profile/frame_variant.h"
 #include "userspace/profile/profile.h"
 
 namespace cairn::test {
@@ -18,6 +20,8 @@ namespace cairn::test {
 //   +1a2b, k:+0      unnamed, at that offset
 //   outer^inlined    with a function inlined into it
 //   name@12          at that line of app.c
+//   so:name          in a library
+//   py:a.py:name@12  a Python frame, whose function starts at line 10
 class ProfileSketch {
  public:
   ProfileSketch() { profile.info.period = kNanosPerMilli; }
@@ -61,13 +65,33 @@ class ProfileSketch {
   Profile profile;
 
  private:
+  FrameId PythonFrameOf(absl::string_view text) {
+    const std::pair<std::string, std::string> place =
+        absl::StrSplit(text, absl::MaxSplits(':', 1));
+    const std::vector<std::string> words = absl::StrSplit(place.second, '@');
+    const uint32_t line = words.size() > 1 ? std::stoi(words[1]) : 0;
+    const StringId file = profile.InternString(place.first);
+    const FunctionId function = profile.functions.Intern(
+        {profile.InternString(words[0]), {}, file, line - line % 10});
+    const FrameNames names{.lines = {{function, file, line}}};
+    return profile.frames.Intern(
+        {.module =
+             profile.modules.Intern({ModuleKind::kNamesOnly, {}, "[python]"}),
+         .variant = profile.InternString(SpellLines(profile, names)),
+         .names = names});
+  }
+
   FrameId FrameOf(absl::string_view text) {
+    if (absl::ConsumePrefix(&text, "py:")) return PythonFrameOf(text);
     Module module = {
         ModuleKind::kFile, {BuildIdKind::kGnu, "\x01\xab"}, "/bin/app"};
     if (absl::ConsumePrefix(&text, "k:")) {
       module = {ModuleKind::kKernel, {}, "[kernel]"};
     } else if (absl::ConsumePrefix(&text, "j:")) {
       module = {ModuleKind::kJit, {}, "[jit]"};
+    } else if (absl::ConsumePrefix(&text, "so:")) {
+      module = {
+          ModuleKind::kFile, {BuildIdKind::kGnu, "\x02\xcd"}, "/lib/lib.so"};
     }
     Frame frame = {.module = profile.modules.Intern(module)};
     if (absl::ConsumePrefix(&text, "+")) {

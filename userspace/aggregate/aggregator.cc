@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "userspace/aggregate/runtime_frames.h"
-
 namespace cairn {
 namespace {
 
@@ -37,9 +35,6 @@ Sample Aggregator::Intern(const SampleEvent& event, Process* process,
   } else if (!user.frames.empty()) {
     stack = UnknownStack();
     user.stop_reason = CAIRN_STOP_MAPPINGS_LOST;
-  }
-  if (!event.runtime_frames.empty()) {
-    stack = AddRuntimeFrames(stack, event.runtime_frames, profile_);
   }
   const std::optional<WaitEvent>& wait = event.wait;
   const int64_t time_ns = wait ? wait->start_ns : event.time_ns;
@@ -78,8 +73,11 @@ StackId Aggregator::InternUserStack(const SampleEvent& event, Process& process,
   if (event.cpu >= recent_by_cpu_.size()) recent_by_cpu_.resize(event.cpu + 1);
   RecentStack& recent = recent_by_cpu_[event.cpu];
   size_t shared = 0;
-  if (std::exchange(recent.process_version, process.version) ==
-      process.version) {
+  // The same native frames may have been running other functions of a runtime.
+  absl::Span<const RuntimeFrame> unplaced = event.runtime_frames;
+  const uint64_t version = unplaced.empty() ? process.version : 0;
+  if (std::exchange(recent.process_version, version) == version &&
+      version != 0) {
     const size_t most = std::min(recent.frames.size(), user.frames.size());
     while (shared < most && recent.frames[shared].first ==
                                 user.frames[user.frames.size() - 1 - shared]) {
@@ -104,6 +102,16 @@ StackId Aggregator::InternUserStack(const SampleEvent& event, Process& process,
 
   StackId stack =
       recent.frames.empty() ? StackId() : recent.frames.back().second;
+  // Each goes below the native frame that was running it, or at the root if the
+  // walk did not reach that.
+  const auto add_runtime_frames = [&](size_t native_frame) {
+    for (; !unplaced.empty() && unplaced.back().native_frame >= native_frame;
+         unplaced.remove_suffix(1)) {
+      stack = profile_.stacks.Intern(
+          {stack, runtime_frames_.Intern(unplaced.back(), profile_)});
+    }
+  };
+  add_runtime_frames(user.frames.size());
   ResolvedMapping resolved;
   for (size_t i = user.frames.size() - recent.frames.size(); i-- > 0;) {
     const NativeFrame frame = user.frames[i];
@@ -119,6 +127,7 @@ StackId Aggregator::InternUserStack(const SampleEvent& event, Process& process,
          frame.is_return_address()});
     stack = profile_.stacks.Intern({stack, id});
     recent.frames.emplace_back(frame, stack);
+    add_runtime_frames(i);
   }
   return stack;
 }

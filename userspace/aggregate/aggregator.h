@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "userspace/aggregate/runtime_frames.h"
 #include "userspace/events/sample_event.h"
 #include "userspace/modules/kernel/kernel_layout.h"
 #include "userspace/process/process_tracker.h"
@@ -78,6 +79,7 @@ class Aggregator {
   absl::flat_hash_map<std::shared_ptr<Binary>, ModuleId> user_modules_;
   std::vector<std::pair<ModuleId, const Binary*>> unidentified_;
   absl::flat_hash_map<const Module*, ModuleId> kernel_modules_;
+  RuntimeFrameTable runtime_frames_;
   std::vector<RecentStack> recent_by_cpu_;
 };
 

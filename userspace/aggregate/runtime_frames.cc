@@ -1,7 +1,6 @@
 #include "userspace/aggregate/runtime_frames.h"
 
 #include <string>
-#include <vector>
 
 #include "userspace/profile/frame_variant.h"
 
@@ -25,18 +24,12 @@ FrameId InternFrame(const RuntimeFrame& frame, Profile& profile) {
 
 }  // namespace
 
-StackId AddRuntimeFrames(StackId native, absl::Span<const RuntimeFrame> frames,
-                         Profile& profile) {
-  const std::vector<FrameId> natives = profile.FramesOf(native);
-  StackId stack;
-  auto next = frames.rbegin();
-  for (size_t i = natives.size();; --i) {
-    for (; next != frames.rend() && next->native_frame >= i; ++next) {
-      stack = profile.stacks.Intern({stack, InternFrame(*next, profile)});
-    }
-    if (i == 0) return stack;
-    stack = profile.stacks.Intern({stack, natives[i - 1]});
-  }
+FrameId RuntimeFrameTable::Intern(const RuntimeFrame& frame, Profile& profile) {
+  if (frame.function_id == 0) return InternFrame(frame, profile);
+  const auto [known, is_new] =
+      by_function_and_line_.try_emplace({frame.function_id, frame.line});
+  if (is_new) known->second = InternFrame(frame, profile);
+  return known->second;
 }
 
 }  // namespace cairn

@@ -1,17 +1,25 @@
 #ifndef CAIRN_USERSPACE_AGGREGATE_RUNTIME_FRAMES_H_
 #define CAIRN_USERSPACE_AGGREGATE_RUNTIME_FRAMES_H_
 
-#include "absl/types/span.h"
+#include <cstdint>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
 #include "userspace/events/frames.h"
 #include "userspace/profile/profile.h"
 
 namespace cairn {
 
-// The stack `native` with each of `frames` below the native frame that was
-// running it. Those whose native frame the walk did not reach go at the root.
-// `frames` is leaf first.
-StackId AddRuntimeFrames(StackId native, absl::Span<const RuntimeFrame> frames,
-                         Profile& profile);
+// Puts a runtime's frames in one profile's tables. It remembers each line of
+// each function, so that their names are hashed once. Not thread-safe.
+class RuntimeFrameTable {
+ public:
+  FrameId Intern(const RuntimeFrame& frame, Profile& profile);
+
+ private:
+  absl::flat_hash_map<std::pair<uint64_t, uint32_t>, FrameId>
+      by_function_and_line_;
+};
 
 }  // namespace cairn
 

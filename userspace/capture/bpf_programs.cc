@@ -144,6 +144,10 @@ void BpfPrograms::SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) {
                       BPF_ANY);
 }
 
+cairn_runtime_tables& BpfPrograms::runtime_tables() {
+  return object_->bss->runtime_tables;
+}
+
 SourceCounts BpfPrograms::Count() const {
   std::vector<cairn_cpu_state> by_cpu(libbpf_num_possible_cpus());
   const uint32_t key = 0;

@@ -56,6 +56,7 @@ class BpfPrograms : public WalkerTables {
   void SetProcessTable(uint32_t pid, const cairn_process_table* table) override;
   void SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) override;
 
+  cairn_runtime_tables& runtime_tables();
   SourceCounts Count() const;
 
  private:

@@ -73,7 +73,8 @@ absl::Status Capture::LoadPrograms(size_t cpu_count) {
       .use_unwind_rules = options_.use_unwind_rules,
       .report_cgroups = options_.report_cgroups,
       .own_pid = static_cast<uint32_t>(getpid()),
-      .cgroup_id = cgroup.st_ino};
+      .cgroup_id = cgroup.st_ino,
+      .walk_runtimes = options_.walk_runtimes};
   ASSIGN_OR_RETURN(
       programs_,
       BpfPrograms::Load(

@@ -43,6 +43,9 @@ class Capture : public SampleSource {
   WalkerTables* walker_tables() override {
     return options_.use_unwind_rules ? programs_.get() : nullptr;
   }
+  cairn_runtime_tables* runtime_tables() override {
+    return options_.walk_runtimes ? &programs_->runtime_tables() : nullptr;
+  }
   std::vector<uint32_t> PresentPids() const override {
     return cairn::PresentPids(options_.target);
   }

@@ -33,6 +33,7 @@ struct CaptureOptions {
   std::optional<CpuSet> cpus;  // To sample on; all by default.
   uint32_t max_depth = 1024;
   bool use_unwind_rules = true;
+  bool walk_runtimes = true;
   bool report_cgroups = false;
   // Wake for each task event, to open a short process's files while it lives.
   // With unwind rules its first sample wakes the reader too, a little later.

@@ -37,6 +37,7 @@ absl::Status SetStackOptions(const CaptureFlags& flags,
     return UsageError("--unwind takes auto or fp, not '" + unwind + "'");
   }
   capture.use_unwind_rules = unwind == "auto";
+  capture.walk_runtimes = !flags.no_runtimes;
   if (flags.max_depth) {
     if (*flags.max_depth < 1 || *flags.max_depth > CAIRN_MAX_USER_FRAMES) {
       return UsageError(absl::StrCat("--max-depth must be from 1 to ",
@@ -77,6 +78,8 @@ void CaptureFlags::DeclareStacks(Flags& flags) {
                "The most user frames in a stack (default 1024)");
   flags.Option("--unwind", "auto|fp", &unwind,
                "Use unwind tables (auto, the default) or frame pointers alone");
+  flags.Option("--no-runtimes", "", &no_runtimes,
+               "Native frames only; read no language runtime's memory");
   flags.Option("--ring-size", "MIB", &ring_mebibytes,
                "The kernel's buffer for samples; raise it if some are lost");
 }

@@ -18,7 +18,7 @@ struct CaptureFlags {
   void DeclareTarget(Flags& flags);
   // -d, --user and the COMMAND. Declare positional arguments before this.
   void DeclareRun(Flags& flags);
-  // --max-depth, --unwind and --ring-size.
+  // --max-depth, --unwind, --no-runtimes and --ring-size.
   void DeclareStacks(Flags& flags);
 
   // Without sampling; warnings go to stderr.
@@ -32,6 +32,7 @@ struct CaptureFlags {
   std::vector<std::string> command;
   std::optional<int64_t> max_depth;
   std::optional<std::string> unwind;
+  bool no_runtimes = false;
   std::optional<int64_t> ring_mebibytes;
 };
 

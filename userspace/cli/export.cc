@@ -57,7 +57,8 @@ class ExportCommand : public Command {
     ASSIGN_OR_RETURN(
         const Profile profile,
         view_flags_.Load(files_, {.times = format.wants_times,
-                                  .every_metric = format.holds_every_metric}));
+                                  .every_metric = format.holds_every_metric,
+                                  .native_frames = format.is_for_compiler}));
     options_.view = view_flags_.view();
     RETURN_IF_ERROR(WriteOutput(output_, [&](ByteSink& sink) {
       return format.write(profile, options_, sink);

@@ -8,6 +8,7 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/huge_pages.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/query/frames/frame_choice.h"
 #include "userspace/query/load/selection.h"
 
 namespace cairn {
@@ -29,6 +30,9 @@ absl::Status CheckPatterns(absl::string_view flag,
 void ViewFlags::Declare(Flags& flags) {
   flags.Option("--metric", JoinMetricNames("|"), &metric_,
                "What to measure (default: cpu, or the only one there is)");
+  flags.Option(
+      "--frames", "mixed|native|language", &frames_,
+      "Which frames of an interpreted program to show (default: mixed)");
   flags.Option("--threads", "", &view_.threads,
                "Put each thread's name below its process's");
   flags.Option("--no-inline", "", &filter_.drop_inlined,
@@ -89,11 +93,17 @@ absl::StatusOr<Filter> ViewFlags::ParseFilter() const {
 absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
                                         Needs needs) {
   ASSIGN_OR_RETURN(Filter filter, ParseFilter());
+  std::optional<FrameChoice> frames = FrameChoiceNamed(frames_);
+  if (!frames) {
+    return UsageError(absl::StrCat(
+        "--frames is mixed, native or language, not '", frames_, "'"));
+  }
+  if (needs.native_frames) frames = FrameChoice::kNative;
   PreferHugePages();
   inputs_.keep_times = needs.times;
   ASSIGN_OR_RETURN(Selection selection,
                    Select(files, {inputs_, std::move(filter), view_.metric,
-                                  needs.every_metric}));
+                                  needs.every_metric, *frames}));
   view_.metric = selection.metric;
   return std::move(selection.profile);
 }

@@ -21,6 +21,8 @@ class ViewFlags {
     bool times = false;
     // Unless --metric says otherwise, samples of all metrics stay.
     bool every_metric = false;
+    // Whatever --frames says.
+    bool native_frames = false;
   };
 
   void Declare(Flags& flags);
@@ -39,6 +41,7 @@ class ViewFlags {
   Filter filter_;  // Without what the next two hold.
   std::vector<std::string> pids_;
   std::optional<std::string> metric_;
+  std::string frames_ = "mixed";
   InputOptions inputs_{.messages = PrintedMessages()};
 };
 

@@ -48,6 +48,8 @@ struct RuntimeFrame {
   // The native frame that was running it, such as the interpreter's loop,
   // counted from the leaf.
   uint32_t native_frame = 0;
+  // If not 0, frames with this number are of one function.
+  uint64_t function_id = 0;
 };
 
 }  // namespace cairn

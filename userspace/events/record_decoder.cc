@@ -29,7 +29,9 @@ absl::Span<const Frame> FramesIn(absl::string_view record, size_t first,
 bool DecodeWait(bool is_stack_only, SampleEvent& sample) {
   const char* payload = sample.payload.data();
   if (sample.payload.size() == sizeof(cairn_sleeper)) {
-    sample.sleeper = &reinterpret_cast<const cairn_sleeper*>(payload)->walk;
+    const auto* sleeper = reinterpret_cast<const cairn_sleeper*>(payload);
+    sample.sleeper = &sleeper->walk;
+    sample.thread_pointer = sleeper->thread_pointer;
   } else if (sample.payload.size() != sizeof(cairn_wait)) {
     return false;
   }
@@ -92,6 +94,11 @@ std::optional<SampleEvent> RecordDecoder::DecodeSample(
       record.size() != cairn_sample_size(head)) {
     return std::nullopt;
   }
+  const std::optional<RuntimeStack> runtime_stack =
+      DecodeRuntimeStack(record.substr(cairn_frame_offset(head->user_frames),
+                                       head->runtime_words * sizeof(uint64_t)),
+                         head->user_frames);
+  if (!runtime_stack) return std::nullopt;
   SampleEvent sample{
       .time_ns = static_cast<int64_t>(head->time_ns),
       .weight = head->weight,
@@ -100,8 +107,9 @@ std::optional<SampleEvent> RecordDecoder::DecodeSample(
                std::bit_cast<TaskName>(head->process_name),
                std::bit_cast<TaskName>(head->thread_name)},
       .user_frames = FramesIn<NativeFrame>(record, 0, head->user_frames),
-      .kernel_frames =
-          FramesIn<KernelFrame>(record, head->user_frames, head->kernel_frames),
+      .kernel_frames = FramesIn<KernelFrame>(
+          record, head->user_frames + head->runtime_words, head->kernel_frames),
+      .runtime_stack = *runtime_stack,
       .stop_reason = head->stop_reason,
       .rule_epoch = head->rule_epoch,
       .payload = record.substr(cairn_payload_offset(head), head->payload_size)};

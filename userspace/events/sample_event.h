@@ -9,6 +9,7 @@
 #include "absl/types/span.h"
 #include "cairn/walk.h"
 #include "userspace/events/frames.h"
+#include "userspace/events/runtime_events.h"
 #include "userspace/events/stack_copy.h"
 #include "userspace/profile/sample_kind.h"
 #include "userspace/profile/stop_reason.h"
@@ -51,7 +52,9 @@ struct SampleEvent {
 
   absl::Span<const NativeFrame> user_frames;  // All three are leaf first.
   absl::Span<const KernelFrame> kernel_frames;
+  // The pipeline makes these from `runtime_stack`.
   absl::Span<const RuntimeFrame> runtime_frames;
+  RuntimeStack runtime_stack;
   StopReason stop_reason = CAIRN_STOP_UNKNOWN;  // Of the user frames.
   uint32_t rule_epoch = 0;  // When their walk began; see TaughtProcess.
   // Goes on from the last user frame. Null if BPF sent none.
@@ -59,6 +62,7 @@ struct SampleEvent {
   // The registers of a thread that was found asleep, whose stack is yet to be
   // walked. Null otherwise.
   const cairn_walk* sleeper = nullptr;
+  uint64_t thread_pointer = 0;  // Of that thread.
 
   std::optional<WaitEvent> wait;
   absl::string_view payload;  // A call's arguments.

@@ -10,6 +10,7 @@
 #include "absl/strings/string_view.h"
 #include "cairn/copy_plan.h"
 #include "cairn/rule_tables.h"
+#include "cairn/runtime.h"
 #include "userspace/events/task_event.h"
 #include "userspace/profile/profile_info.h"
 
@@ -48,6 +49,8 @@ class SampleSource {
   virtual uint32_t max_depth() const = 0;
   // Null if walks follow frame pointers alone.
   virtual WalkerTables* walker_tables() = 0;
+  // Null if no runtime's memory is to be read.
+  virtual cairn_runtime_tables* runtime_tables() = 0;
   // The processes that are targets now, or perhaps more.
   virtual std::vector<uint32_t> PresentPids() const = 0;
   virtual bool MayBeTarget(uint32_t pid) const = 0;

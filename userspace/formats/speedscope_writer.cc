@@ -103,8 +103,11 @@ absl::Status WriteSpeedscope(const Profile& profile, const View& view,
       AsJsonString(TitleOf(profile)), R"(,"shared":{"frames":[)");
   const char* comma = "";
   for (const CallTree::Name& name : tree.names) {
-    out.Write(std::exchange(comma, ","), R"({"name":)", AsJsonString(name.text),
-              "}");
+    out.Write(std::exchange(comma, ","), R"({"name":)",
+              AsJsonString(name.text));
+    if (!name.file.empty()) out.Write(R"(,"file":)", AsJsonString(name.file));
+    if (name.line != 0) out.Write(R"(,"line":)", name.line);
+    out.Write("}");
   }
   out.Write(R"(]},"profiles":[)");
   comma = "";

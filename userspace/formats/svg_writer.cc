@@ -70,7 +70,8 @@ uint32_t ColorOfFrame(Role role, const std::string& name) {
   static constexpr uint32_t kRanges[][2] = {
       {0xf79466, 0xf9c85f}, {0x8ccbee, 0x97b2f2}, {0xa9d97c, 0x7fd6a6},
       {0xfbd2b4, 0xfce7ad}, {0xd9c9bb, 0xe0d6c3}, {0xd5d9e0, 0xdde1e6},
-      {0xf4a9b4, 0xf4a9b4}, {0xb9b6dc, 0xb9b6dc}, {0x72d5cb, 0x72d5cb}};
+      {0xf4a9b4, 0xf4a9b4}, {0xb9b6dc, 0xb9b6dc}, {0x72d5cb, 0x72d5cb},
+      {0xdfdb68, 0xc3df68}};
   uint32_t hash = 0;
   for (const char c : name) hash = hash * 31 + static_cast<uint8_t>(c);
   const auto& [from, to] = kRanges[static_cast<int>(role)];
@@ -128,7 +129,10 @@ absl::Status DrawFlameGraph(const CallTree& tree, const Measure& measure,
   for (const SvgBox& box : boxes) {
     const std::string& name = tree.text(box.node);
     const int64_t top = floor - (box.depth + int64_t{1}) * kBoxHeight;
-    const SvgPaint painted = paint(box.node);
+    SvgPaint painted = paint(box.node);
+    const std::string source = tree.names[tree.nodes[box.node].name].Source();
+    if (!source.empty())
+      absl::StrAppend(&painted.remark, "; ", EscapeXml(source));
     out.Write(absl::StrFormat(
         R"(<g><title>%s (%s %s, %.2f%%%s)</title><rect x="%.1f" y="%d" width="%.1f" height="%d" fill="#%06x"/>)",
         EscapeXml(name), WithCommas(measure.ToUnits(totals[box.node])),

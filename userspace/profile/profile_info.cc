@@ -43,6 +43,18 @@ const char* KeyOf(Counter counter) {
       return "stack_copies";
     case Counter::kMappingLosses:
       return "mapping_losses";
+    case Counter::kLanguageWhole:
+      return "language_stacks_whole";
+    case Counter::kLanguageMended:
+      return "language_stacks_mended";
+    case Counter::kLanguageTruncated:
+      return "language_stacks_truncated";
+    case Counter::kLanguageUnnamed:
+      return "language_stacks_unnamed";
+    case Counter::kLanguageBroken:
+      return "language_stacks_broken";
+    case Counter::kLanguageUnplaced:
+      return "language_stacks_unplaced";
   }
   return "";
 }

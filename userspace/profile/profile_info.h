@@ -24,6 +24,14 @@ enum class Counter {
   kTaken,  // As the kernel counted them: stored and lost samples together.
   kStackCopies,
   kMappingLosses,  // How often the kernel dropped mapping records.
+  // A sample in a language runtime's code adds to one of these.
+  kLanguageWhole,
+  kLanguageMended,     // Whole, although its newest frame was half built.
+  kLanguageTruncated,  // By the depth limit.
+  kLanguageUnnamed,    // Some of its functions could not be read.
+  // These two have only their native frames.
+  kLanguageBroken,    // The chain of frames was half built or corrupt.
+  kLanguageUnplaced,  // It did not fit the native stack.
 };
 
 // Why a sample that was taken is not in the profile.

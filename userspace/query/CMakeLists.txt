@@ -1,1 +1,1 @@
-cairn_library(query cairn_formats cairn_symbolize)
+cairn_library(query cairn_formats cairn_runtimes cairn_symbolize)

@@ -19,7 +19,7 @@ namespace cairn {
 class LossAccount {
  public:
   void CountStored() { ++stored_; }
-  void CountStackCopy() { ++now_.counters[Counter::kStackCopies]; }
+  void Count(Counter counter) { ++now_.counters[counter]; }
 
   // Takes the totals that others keep.
   void Update(const SourceCounts& source, uint64_t malformed_records,

@@ -18,9 +18,14 @@ Pipeline::Pipeline(SampleSource& source, Host host, PipelineOptions options)
           {.drain = std::bind_front(&SampleSource::DrainTaskEvents, &source),
            .is_target = std::bind_front(&SampleSource::MayBeTarget, &source),
            .on_replace = std::bind_front(&Unwinder::Revise, &unwinder_),
-           .on_gone = std::bind_front(&Unwinder::Forget, &unwinder_)}),
+           .on_gone = std::bind_front(&Pipeline::Forget, this)}),
+      runtimes_(source.runtime_tables() == nullptr
+                    ? nullptr
+                    : std::make_unique<RuntimeStacks>(
+                          processes_, binaries_, *source.runtime_tables(),
+                          options_.warn, source.max_depth())),
       unwinder_(
-          processes_, binaries_, source.walker_tables(),
+          processes_, binaries_, source.walker_tables(), runtimes_.get(),
           [this](const Binary& binary) {
             return debug_files_.Find(binary.Identified(), binary.origin)
                 .debug.elf;
@@ -54,12 +59,21 @@ void Pipeline::Pump(int64_t timeout_ns) {
   processes_.Reap();
   binaries_.Sweep();
   unwinder_.Sweep();
+  if (runtimes_) runtimes_->Sweep();
+}
+
+void Pipeline::Forget(uint32_t pid) {
+  unwinder_.Forget(pid);
+  if (runtimes_) runtimes_->Forget(pid);
 }
 
 void Pipeline::Drain() {
   const int64_t began_ns = clock_.Now();
   const bool emptied = source_.DrainRecords([&](absl::string_view record) {
-    if (const std::optional<SampleEvent> event = decoder_.Decode(record)) {
+    if (const std::optional<Definition> definition = DecodeDefinition(record)) {
+      if (runtimes_) runtimes_->Define(*definition);
+    } else if (const std::optional<SampleEvent> event =
+                   decoder_.Decode(record)) {
       Handle(*event);
     }
   });
@@ -67,10 +81,18 @@ void Pipeline::Drain() {
   if (emptied) processes_.AdvanceTo(began_ns);
 }
 
-void Pipeline::Handle(const SampleEvent& event) {
-  if (event.stack_copy != nullptr) account_.CountStackCopy();
+void Pipeline::Handle(SampleEvent event) {
+  if (event.stack_copy != nullptr) account_.Count(Counter::kStackCopies);
   const std::optional<Unwinder::Result> user = unwinder_.Unwind(event);
   if (!user) return;
+  if (runtimes_ && user->process != nullptr) {
+    const UserStack& stack = user->stack;
+    const RuntimeStacks::Result named = runtimes_->Resolve(
+        *user->process, event.task, stack.runtime,
+        {stack.frames, stack.stop_reason == CAIRN_STOP_COMPLETE});
+    event.runtime_frames = named.frames;
+    if (named.outcome) account_.Count(*named.outcome);
+  }
   const Sample sample = aggregator_->Intern(event, user->process, user->stack);
   aggregator_->profile().AddSample(sample.WithoutTime());
   account_.CountStored();

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "userspace/events/record_decoder.h"
 #include "userspace/events/sample_source.h"
 #include "userspace/recorder/loss_account.h"
+#include "userspace/runtimes/runtime_stacks.h"
 #include "userspace/symbolize/find/debug_finder.h"
 #include "userspace/unwind/unwinder.h"
 
@@ -40,7 +42,8 @@ struct Recording {
 };
 
 // Carries samples from a source to a profile: it decodes each record, finds its
-// process's mappings, finishes its stack and interns it.
+// process's mappings, finishes its stack, names a runtime's frames and interns
+// it.
 //
 // All that it knows of the machine comes through the source and the Host, so a
 // test can drive it from a fixture, without root. One thread makes all calls,
@@ -70,7 +73,8 @@ class Pipeline {
   void BeginProfile(int64_t start_ns);
   void Drain();
   void DrainAndCount();
-  void Handle(const SampleEvent& event);
+  void Handle(SampleEvent event);
+  void Forget(uint32_t pid);
 
   SampleSource& source_;
   const Clock& clock_;
@@ -80,6 +84,7 @@ class Pipeline {
   BinaryStore binaries_;
   DebugFinder debug_files_;
   ProcessTracker processes_;
+  std::unique_ptr<RuntimeStacks> runtimes_;  // Null if the source reads none.
   Unwinder unwinder_;
   std::optional<Aggregator> aggregator_;
   LossAccount account_;

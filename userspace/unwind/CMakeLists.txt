@@ -1,4 +1,4 @@
-cairn_library(unwind cairn_process)
+cairn_library(unwind cairn_runtimes)
 
 target_sources(cairn_unwind PRIVATE
   ${PROJECT_SOURCE_DIR}/arch/${CAIRN_ARCH}/decoder.cc)

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "userspace/unwind/walk/live_memory.h"
-#include "userspace/unwind/walk/thread_walker.h"
 
 namespace cairn {
 
@@ -23,9 +22,11 @@ UserStack StackFinisher::Finish(Process& process, const SampleEvent& sample) {
   if (const std::optional<size_t> stale = taught.FirstStaleFrame(
           sample.rule_epoch,
           sample.user_frames.first(sample.user_frames.size() - is_paused))) {
-    return {sample.user_frames.first(*stale + 1), CAIRN_STOP_STALE_RULE};
+    return {sample.user_frames.first(*stale + 1), CAIRN_STOP_STALE_RULE,
+            sample.runtime_stack};
   }
-  if (!is_paused) return {sample.user_frames, sample.stop_reason};
+  if (!is_paused)
+    return {sample.user_frames, sample.stop_reason, sample.runtime_stack};
 
   if (rules_.is_exhausted()) {
     for (auto& [pid, other] : taught_) {
@@ -61,11 +62,10 @@ UserStack StackFinisher::WalkSleeper(Process& process, const SampledTask& task,
   const auto on_code = [&](const CodePlace& at) { Introduce(taught, at); };
   const LiveMemory memory(processes_.host().proc, task.tid);
   frames_.clear();
-  const cairn_stop_reason stop =
-      ThreadWalker(processes_, rules_, {process, task.tid, memory, on_code})
-          .Walk(walk, max_depth_, frames_);
+  ThreadWalker walker(processes_, rules_, {process, task.tid, memory, on_code});
+  const cairn_stop_reason stop = walker.Walk(walk, max_depth_, frames_);
   if (taught.has_changes()) Publish(task.pid, taught);
-  return {frames_, static_cast<StopReason>(stop)};
+  return Walked(walker, stop, {});
 }
 
 UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
@@ -84,17 +84,29 @@ UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
                       {process, sample.task.tid, read_stack, on_code});
   if (copy == nullptr) {
     const cairn_rule last = walker.RuleOf(sample.user_frames.back());
-    return {sample.user_frames, last.kind == CAIRN_RULE_STOP
-                                    ? last.stop_reason
-                                    : sample.stop_reason};
+    return {
+        sample.user_frames,
+        last.kind == CAIRN_RULE_STOP ? last.stop_reason : sample.stop_reason,
+        sample.runtime_stack};
   }
 
   frames_.assign(sample.user_frames.begin(), sample.user_frames.end() - 1);
   const cairn_stop_reason stop = walker.Walk(copy->walk, max_depth_, frames_);
   const bool left_copy = stop == CAIRN_STOP_UNREADABLE_STACK;
   PlanCopies(sample.task, std::move(read), left_copy ? missed : std::nullopt);
-  return {frames_, static_cast<StopReason>(left_copy ? CAIRN_STOP_COPY_TOO_SHORT
-                                                     : stop)};
+  return Walked(walker, left_copy ? CAIRN_STOP_COPY_TOO_SHORT : stop,
+                sample.runtime_stack);
+}
+
+UserStack StackFinisher::Walked(const ThreadWalker& walker,
+                                cairn_stop_reason stop, RuntimeStack earlier) {
+  const std::vector<uint32_t>& later = walker.stack_pointers();
+  stack_pointers_.assign(earlier.stack_pointers.begin(),
+                         earlier.stack_pointers.end());
+  stack_pointers_.resize(frames_.size() - later.size());
+  stack_pointers_.insert(stack_pointers_.end(), later.begin(), later.end());
+  earlier.stack_pointers = stack_pointers_;
+  return {frames_, static_cast<StopReason>(stop), earlier};
 }
 
 void StackFinisher::PlanCopies(const SampledTask& task,

@@ -13,12 +13,14 @@
 #include "userspace/unwind/teach/copy_planner.h"
 #include "userspace/unwind/teach/rule_library.h"
 #include "userspace/unwind/teach/taught_process.h"
+#include "userspace/unwind/walk/thread_walker.h"
 
 namespace cairn {
 
 struct UserStack {
   absl::Span<const NativeFrame> frames;  // Leaf first.
   StopReason stop_reason = CAIRN_STOP_UNKNOWN;
+  RuntimeStack runtime;
 };
 
 // Finishes the walks that BPF had no unwind rule for, and teaches it what it
@@ -54,6 +56,9 @@ class StackFinisher {
   void Introduce(TaughtProcess& taught, const CodePlace& place);
   UserStack Resume(Process& process, TaughtProcess& taught,
                    const SampleEvent& sample);
+  // The walk's frames, after the first ones of `earlier`.
+  UserStack Walked(const ThreadWalker& walker, cairn_stop_reason stop,
+                   RuntimeStack earlier);
   void PlanCopies(const SampledTask& task, std::vector<uint64_t> read,
                   std::optional<uint64_t> missed);
   void Publish(uint32_t pid, TaughtProcess& taught);
@@ -65,6 +70,7 @@ class StackFinisher {
   absl::flat_hash_map<uint32_t, TaughtProcess> taught_;
   absl::flat_hash_map<uint32_t, CopyPlanner> planners_;  // By thread.
   std::vector<NativeFrame> frames_;
+  std::vector<uint32_t> stack_pointers_;  // Of those frames.
 };
 
 }  // namespace cairn

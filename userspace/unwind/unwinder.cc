@@ -5,14 +5,14 @@
 namespace cairn {
 
 Unwinder::Unwinder(ProcessTracker& processes, BinaryStore& binaries,
-                   WalkerTables* tables, DebugFileFinder find_debug_file,
-                   size_t max_depth)
+                   WalkerTables* tables, RuntimeStacks* runtimes,
+                   DebugFileFinder find_debug_file, size_t max_depth)
     : processes_(processes),
       finisher_(tables == nullptr ? nullptr
                                   : std::make_unique<StackFinisher>(
                                         processes, binaries, *tables,
                                         std::move(find_debug_file), max_depth)),
-      wait_stacks_(processes, finisher_.get(), max_depth) {
+      wait_stacks_(processes, finisher_.get(), runtimes, max_depth) {
   if (!finisher_) entry_frames_.emplace(processes, binaries);
 }
 
@@ -22,8 +22,8 @@ std::optional<Unwinder::Result> Unwinder::Unwind(const SampleEvent& event) {
     return std::nullopt;
   }
   const std::optional<UserStack> held = wait_stacks_.Find(event);
-  UserStack stack =
-      held.value_or(UserStack{event.user_frames, event.stop_reason});
+  UserStack stack = held.value_or(
+      UserStack{event.user_frames, event.stop_reason, event.runtime_stack});
   Process* process =
       stack.frames.empty() ? nullptr : processes_.At(event.task, event.time_ns);
   if (process == nullptr) return Result{nullptr, stack};

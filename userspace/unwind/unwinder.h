@@ -26,10 +26,11 @@ class Unwinder {
     UserStack stack;
   };
 
-  // `tables` is null if the source follows frame pointers alone.
+  // `tables` is null if the source follows frame pointers alone, and `runtimes`
+  // if it reads none.
   Unwinder(ProcessTracker& processes, BinaryStore& binaries,
-           WalkerTables* tables, DebugFileFinder find_debug_file,
-           size_t max_depth);
+           WalkerTables* tables, RuntimeStacks* runtimes,
+           DebugFileFinder find_debug_file, size_t max_depth);
   Unwinder(const Unwinder&) = delete;
   Unwinder& operator=(const Unwinder&) = delete;
 

@@ -15,15 +15,26 @@ void WaitStacks::Hold(const SampleEvent& event) {
     held.stop_reason = CAIRN_STOP_MAPPINGS_LOST;
     return;
   }
-  UserStack stack{event.user_frames, event.stop_reason};
+  UserStack stack{event.user_frames, event.stop_reason, event.runtime_stack};
   if (event.sleeper != nullptr) {
     stack = WalkSleeper(*process, event);
+    if (runtimes_ != nullptr) {
+      const RuntimeStack walked =
+          runtimes_->WalkSleeper(*process, event, runtime_frames_);
+      stack.runtime = {walked.head, walked.frames,
+                       stack.runtime.stack_pointers};
+    }
     held.read_ns = processes_.host().clock.Now();
   } else if (finisher_ != nullptr) {
     stack = finisher_->Finish(*process, event);
   }
   held.frames.assign(stack.frames.begin(), stack.frames.end());
   held.stop_reason = stack.stop_reason;
+  const auto& [head, frames, stack_pointers] = stack.runtime;
+  held.runtime = head;
+  if (frames.empty()) return;
+  held.runtime_frames.assign(frames.begin(), frames.end());
+  held.stack_pointers.assign(stack_pointers.begin(), stack_pointers.end());
 }
 
 UserStack WaitStacks::WalkSleeper(Process& process, const SampleEvent& event) {
@@ -33,10 +44,13 @@ UserStack WaitStacks::WalkSleeper(Process& process, const SampleEvent& event) {
   const LiveMemory memory(processes_.host().proc, event.task.tid);
   const auto no_rule = [](uint64_t) -> const cairn_rule* { return nullptr; };
   frames_.clear();
+  stack_pointers_.clear();
   const cairn_stop_reason stop =
       WalkStack(*event.sleeper, {memory, memory, no_rule}, /*use_rules=*/false,
-                max_depth_, frames_);
-  return {frames_, static_cast<StopReason>(stop)};
+                max_depth_, frames_, &stack_pointers_);
+  return {frames_,
+          static_cast<StopReason>(stop),
+          {.stack_pointers = stack_pointers_}};
 }
 
 std::optional<UserStack> WaitStacks::Find(const SampleEvent& event) {
@@ -55,7 +69,9 @@ std::optional<UserStack> WaitStacks::Find(const SampleEvent& event) {
     return UserStack{absl::MakeSpan(held.frames).first(1),
                      CAIRN_STOP_UNREADABLE_STACK};
   }
-  return UserStack{held.frames, held.stop_reason};
+  return UserStack{held.frames,
+                   held.stop_reason,
+                   {held.runtime, held.runtime_frames, held.stack_pointers}};
 }
 
 // An ended thread's stack survives one sweep, for records still in the ring.

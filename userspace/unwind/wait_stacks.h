@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "userspace/events/record_decoder.h"
 #include "userspace/process/process_tracker.h"
+#include "userspace/runtimes/runtime_stacks.h"
 #include "userspace/unwind/stack_finisher.h"
 
 namespace cairn {
@@ -22,10 +23,14 @@ namespace cairn {
 // Not thread-safe.
 class WaitStacks {
  public:
-  // Without a finisher, walks follow frame pointers.
+  // Without a finisher, walks follow frame pointers. `runtimes` may be null
+  // too.
   WaitStacks(ProcessTracker& processes, StackFinisher* finisher,
-             size_t max_depth)
-      : processes_(processes), finisher_(finisher), max_depth_(max_depth) {}
+             RuntimeStacks* runtimes, size_t max_depth)
+      : processes_(processes),
+        finisher_(finisher),
+        runtimes_(runtimes),
+        max_depth_(max_depth) {}
 
   // For an event whose wait is_stack_only.
   void Hold(const SampleEvent& event);
@@ -42,6 +47,9 @@ class WaitStacks {
     uint64_t wait_number = 0;
     std::vector<NativeFrame> frames;
     StopReason stop_reason = CAIRN_STOP_NO_USER_STACK;
+    cairn_runtime_stack runtime{};
+    std::vector<cairn_runtime_frame> runtime_frames;
+    std::vector<uint32_t> stack_pointers;
     // If they were read from the live thread: when that was over.
     int64_t read_ns = 0;
     bool was_used = true;  // Since the last sweep.
@@ -52,9 +60,13 @@ class WaitStacks {
 
   ProcessTracker& processes_;
   StackFinisher* finisher_;
+  RuntimeStacks* runtimes_;
   size_t max_depth_;
   absl::flat_hash_map<uint32_t, Held> by_tid_;
+  // Of the last sleeper.
   std::vector<NativeFrame> frames_;
+  std::vector<uint32_t> stack_pointers_;
+  std::vector<cairn_runtime_frame> runtime_frames_;
 };
 
 }  // namespace cairn

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "absl/strings/str_split.h"
+#include "tests/interop/agent/receiver.h"
 #include "tests/interop/agent/running_agent.h"
 #include "tests/support/recorder.h"
 
@@ -13,50 +14,6 @@ using testing::AllOf;
 using testing::Each;
 using testing::HasSubstr;
 using testing::Not;
-
-class Receiver {
- public:
-  explicit Receiver(const Arguments& flags = {})
-      : process_(Arguments{"python3",
-                           SourcePath("tests/interop/agent/receiver.py")} +
-                 flags) {
-    EXPECT_TRUE(process_.WaitForText("is the port")) << process_.err();
-  }
-
-  Subprocess& process() { return process_; }
-  std::string Url(const std::string& start = "http://127.0.0.1") const {
-    return absl::StrCat(start, ":", std::stoi(process_.out()));
-  }
-  std::vector<nlohmann::json> Requests() const {
-    std::vector<nlohmann::json> requests;
-    for (const absl::string_view line : absl::StrSplit(process_.out(), '\n')) {
-      if (line.substr(0, 1) == "{")
-        requests.push_back(nlohmann::json::parse(line));
-    }
-    return requests;
-  }
-  std::vector<int> Statuses() const {
-    std::vector<int> statuses;
-    for (const auto& request : Requests())
-      statuses.push_back(request["status"]);
-    return statuses;
-  }
-  // Of one service, or of all.
-  Folded Stacks(const std::string& service = "") const {
-    std::string folded;
-    for (const auto& request : Requests()) {
-      for (const auto& series : request["series"]) {
-        if (service.empty() || series["labels"]["service_name"] == service) {
-          folded += series["folded"];
-        }
-      }
-    }
-    return Folded(folded);
-  }
-
- private:
-  Subprocess process_;
-};
 
 TEST(Push, DeliversEverySampleWithinTheServersLimits) {
   REQUIRE_ROOT();

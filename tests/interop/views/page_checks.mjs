@@ -149,6 +149,23 @@ await check('long names keep their telling part', 'names.html', async () => {
     'a_function_with_a_very_long_…']);
 });
 
+await check('language frames', 'script.html', async () => {
+  assert.match(await page.hoverFrame(0.2, 2), /^read language · \/srv\/<b>io.py:30 Total 4 /);
+  assert.match(await page.hoverFrame(0.7, 2), /^read language · \/srv\/cart.py:10 Total 6 /);
+  assert.match(await page.hoverFrame(0.7, 3), /^read user · lib.so /);
+  await expectText('#legend', /language/);
+  for (let theme = 0; theme < 2; theme++) {
+    const language = await page.colorOfFrame(0.7, 2);
+    const native = await page.colorOfFrame(0.7, 3);
+    assert(language.green > language.red - 10 && native.green < native.red - 20);
+    await page.press('t');
+  }
+  await expectText('#function-rows',
+      /^60.00% 60.00% read \(lib.so\) 40.00% 40.00% read \(<b>io.py\) 0.00% 60.00% read \(cart/);
+  await page.click('#function-rows tr');
+  await expectText('#matched', /^Matched 60.00%/);
+});
+
 await check('comparison', 'diff.html', async () => {
   assert.match(await page.hoverFrame(0.2, 1), /Before 20.00% After 50.00% Change \+30.00%, grew$/);
   assert.match(await page.hoverFrame(0.9, 1), /^c .* within noise$/);

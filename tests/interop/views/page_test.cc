@@ -27,6 +27,12 @@ TEST_F(PageTest, WorksInChromium) {
   export_page("hostile.html", Save("hostile.cairn", hostile));
   export_page("hostile.svg", folder_ / "hostile.cairn");
 
+  ProfileSketch script;
+  script.In("app")
+      .Run("loop|py:/srv/cart.py:read@12|so:read", 6)
+      .Run("loop|py:/srv/<b>io.py:read@31", 4);
+  export_page("script.html", Save("script.cairn", script));
+
   std::string large;
   for (int i = 0; i < 20'000; ++i) {
     absl::StrAppend(&large, "a", i % 7, ";b", i % 100, ";c", i, ";d;e;f;g 1\n");

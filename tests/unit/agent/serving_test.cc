@@ -11,6 +11,7 @@
 #include "userspace/agent/http/listener.h"
 #include "userspace/agent/http/routes.h"
 #include "userspace/agent/publisher.h"
+#include "userspace/formats/profile_reader.h"
 #include "userspace/formats/raw/reader.h"
 #include "userspace/profile/views/statistics.h"
 
@@ -100,6 +101,30 @@ TEST_F(Scraping, EachGetsTheSamplesOfItsOwnSecondsOnce) {
   EXPECT_EQ(SamplesOf(0), 100U);
   EXPECT_EQ(SamplesOf(1), 300U);
   EXPECT_NEAR(SamplesOf(2), 349, 20);
+}
+
+TEST_F(Scraping, ServesMixedStacks) {
+  Metrics metrics;
+  const std::atomic<int64_t> drained_ns = 0;
+  std::future<HttpResponse> answer = std::async(std::launch::async, [&] {
+    return Routes{scrapes_, metrics, drained_ns}(
+        {"/debug/pprof/profile", [](const char* /*name*/) { return "1"; },
+         [] { return false; }});
+  });
+  ASSERT_TRUE(
+      Eventually([&] { return scrapes_.NextEndAfter(0) != INT64_MAX; }));
+  ProfileSketch sketch;
+  sketch.profile.info.duration_ns = kNanosPerSecond;
+  sketch.In("app").Run("loop|py:a.py:f|+10|loop|py:a.py:g", 1, /*time_ns=*/0);
+  scrapes_.Feed(sketch.profile, scrapes_.NextEndAfter(0) - kNanosPerSecond,
+                /*is_closed=*/true);
+
+  const std::string body = answer.get().body;
+  ASSERT_OK_AND_ASSIGN(const ProfileFile file,
+                       ProfileReader(ByteSource::FromBytes(body)).Read());
+  ASSERT_EQ(file.profile.samples.size(), 1U);
+  EXPECT_EQ(file.profile.FramesOf(file.profile.samples.begin()->stack).size(),
+            2U);
 }
 
 TEST_F(Scraping, IsBoundedInNumberAndEndsWhenTheClientLeaves) {

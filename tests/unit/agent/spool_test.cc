@@ -117,6 +117,15 @@ TEST(PushRequests, KeepTheLeafOfADeepStackAndCutTextBetweenCharacters) {
             2U);
 }
 
+TEST(PushRequests, HoldMixedStacks) {
+  ProfileSketch sketch;
+  sketch.In("app").Run("main|loop|py:a.py:f|+10|loop|py:a.py:g|+20", 1);
+  ASSERT_OK_AND_ASSIGN(const auto requests,
+                       PushRequests::Encode(sketch.profile));
+  EXPECT_THAT(FirstStackOf(Decode(requests->all()).at(0).profile),
+              ElementsAre("app+0x20", "g", "f", "main"));
+}
+
 class Spool : public testing::Test {
  protected:
   void Open(uint64_t profiles_that_fit = 100) {

@@ -60,7 +60,7 @@ struct TaskImage {
     Walked walked;
     std::vector<NativeFrame> frames;
     walked.stop = walker(start, {read, read, find_rule}, /*use_rules=*/true,
-                         kMaxDepth, frames);
+                         kMaxDepth, frames, nullptr);
     for (const NativeFrame frame : frames) {
       walked.addresses.push_back(frame.address().value());
     }

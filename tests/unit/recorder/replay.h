@@ -43,7 +43,7 @@ class Replay : public SampleSource,
                public ProcView {
  public:
   struct SampleOptions {
-    uint32_t cpu = 0;
+    uint16_t cpu = 0;
     bool has_room_for_copy = true;
   };
 
@@ -73,6 +73,7 @@ class Replay : public SampleSource,
   ProfileInfo Describe() const override { return {.period = 1'000'000}; }
   uint32_t max_depth() const override { return 1024; }
   WalkerTables* walker_tables() override { return this; }
+  cairn_runtime_tables* runtime_tables() override { return nullptr; }
   std::vector<uint32_t> PresentPids() const override;
   bool MayBeTarget(uint32_t /*pid*/) const override { return true; }
   absl::Status Prepare(Drain /*drain*/) override { return absl::OkStatus(); }

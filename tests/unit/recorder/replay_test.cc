@@ -255,7 +255,8 @@ TEST_F(Replaying, MoreProcessesThanTablesOn512CpusStayComplete) {
   for (uint32_t i = 1; i <= kProcesses; ++i) replay_.Fork(kPid, kPid + i);
   for (const uint32_t round : {0, 1}) {
     for (uint32_t i = 1; i <= kProcesses; ++i) {
-      replay_.Sample(kPid + i, snapshots_[0], {.cpu = (i + round) % 512});
+      replay_.Sample(kPid + i, snapshots_[0],
+                     {.cpu = static_cast<uint16_t>((i + round) % 512)});
     }
     EXPECT_THAT(Pump(), AllOf(SizeIs(kProcesses), Each(kThroughSmall)));
   }

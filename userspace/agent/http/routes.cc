@@ -9,6 +9,7 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/writer.h"
+#include "userspace/query/frames/frame_choice.h"
 
 namespace cairn {
 namespace {
@@ -27,6 +28,7 @@ absl::StatusOr<std::string> TakePprof(const HttpRequest& request,
   }
   ASSIGN_OR_RETURN(Profile profile, scrapes.Collect(seconds * kNanosPerSecond,
                                                     request.is_abandoned));
+  ChooseFrames(FrameChoice::kMixed, profile);
   NameEveryFrame(profile);
   return Gzip(EncodePprof(profile));
 }

@@ -12,6 +12,7 @@
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/writer.h"
 #include "userspace/profile/views/display_names.h"
+#include "userspace/query/frames/frame_choice.h"
 
 namespace cairn {
 namespace {
@@ -107,6 +108,7 @@ PushRequests::PushRequests(Profile profile, const PushLimits& limits)
     : profile_(std::move(profile)),
       limits_(limits),
       start_unix_ns_(profile_.info.start_unix_ns) {
+  ChooseFrames(FrameChoice::kMixed, profile_);
   SortIntoSeries();
   NameEveryFrame(profile_);
   // No string is looked up from here on.

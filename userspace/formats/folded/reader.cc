@@ -16,6 +16,7 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
 #include "userspace/formats/limits.h"
+#include "userspace/profile/language_frames.h"
 #include "userspace/profile/merge/merge_info.h"
 #include "userspace/profile/sample_total.h"
 
@@ -91,7 +92,7 @@ class FoldedParser {
     profile_.info.event = kUnknownEvent;
     profile_.info.event_unit = "count";
     profile_.modules.Intern(
-        {.kind = ModuleKind::kNamesOnly, .path = "[imported]"});
+        {.kind = ModuleKind::kNamesOnly, .path = kImportedModule});
     profile_.threads.Intern({});
   }
 

@@ -104,6 +104,9 @@ void AddNames(const CallTree& tree, PageJson& data) {
     if (is_new) data["modules"].push_back(name.module);
     names.push_back(name.text);
     name_modules.push_back(module->second);
+    if (!name.file.empty()) {
+      data["sources"][std::to_string(names.size() - 1)] = name.Source();
+    }
   }
 }
 

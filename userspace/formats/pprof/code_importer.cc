@@ -13,6 +13,7 @@
 #include "userspace/formats/pprof/message.h"
 #include "userspace/formats/pprof/schema.h"
 #include "userspace/profile/frame_variant.h"
+#include "userspace/profile/language_frames.h"
 
 namespace cairn::pprof {
 namespace {
@@ -132,7 +133,7 @@ void CodeImporter::AddLocation(absl::string_view message) {
     offset -= mapping->bias;
   } else if (!lines.empty()) {
     frame.module = profile_.modules.Intern(
-        {.kind = ModuleKind::kNamesOnly, .path = "[imported]"});
+        {.kind = ModuleKind::kNamesOnly, .path = kImportedModule});
   } else {
     frame.module = profile_.modules.Intern(
         {.kind = offset == 0 ? ModuleKind::kUnknown : ModuleKind::kFile,

@@ -211,6 +211,20 @@ class TreeBuilder {
 
 }  // namespace
 
+std::string CallTree::Name::Source() const {
+  return line == 0 ? file : absl::StrCat(file, ":", line);
+}
+
+std::string CallTree::DistinctText(uint32_t name) const {
+  const Name& own = names[name];
+  const bool is_shared =
+      (name > 0 && names[name - 1].text == own.text) ||
+      (name + 1 < names.size() && names[name + 1].text == own.text);
+  return is_shared && !own.module.empty()
+             ? absl::StrCat(own.text, " (", own.module, ")")
+             : own.text;
+}
+
 std::vector<uint64_t> CallTree::SelfAmounts(const Profile& profile,
                                             const Measure& measure,
                                             size_t input) const {

@@ -24,23 +24,35 @@ enum class Role : uint8_t {
   kStopMarker = 6,
   kBlocked = 7,
   kRunnable = 8,
+  kLanguage = 9,
 };
 
-inline bool IsCode(Role role) { return role <= Role::kUnnamed; }
+inline bool IsCode(Role role) {
+  return role <= Role::kUnnamed || role == Role::kLanguage;
+}
 
 // Stacks as views show them: by name, under their process, with inlined
 // functions as frames of their own. It holds no amounts, so that it can serve
 // several metrics or several profiles.
 struct CallTree {
   struct Name {
-    std::string text;  // Printable, and unlike every other name's.
+    // Printable. Two names have one text only if they are language functions of
+    // different files, or a language function and a native one.
+    std::string text;
     // Where its code is: a file's base name, "(several)", or nothing.
     std::string module;
     uint32_t function_length = 0;  // Of `text` without line and annotation.
+    // Of a language function alone: its source file, whose base name `module`
+    // is, and the line in `text` or else the function's first. Where its frames
+    // disagree, they are the base name and 0.
+    std::string file;
+    uint32_t line = 0;
 
     absl::string_view function() const {
       return absl::string_view(text).substr(0, function_length);
     }
+    // "/srv/cart.py:12", or nothing for native code.
+    std::string Source() const;
   };
   struct Node {
     uint32_t parent = 0;
@@ -52,6 +64,9 @@ struct CallTree {
   const std::string& text(uint32_t node) const {
     return names[nodes[node].name].text;
   }
+
+  // The name's text, and if another has the same, its module: "read (io.py)".
+  std::string DistinctText(uint32_t name) const;
 
   // By node: the amounts of the samples that end there. `input` is the place
   // that `profile` had in BuildCallTree.
@@ -72,7 +87,8 @@ struct CallTree {
 
 enum class Spelling {
   kExact,
-  // No name has a ';', and no stack ends in what looks like a count.
+  // No two names have one text, none has a ';', and no stack ends in what looks
+  // like a count.
   kFolded,
 };
 

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/base/text.h"
+#include "userspace/profile/language_frames.h"
 #include "userspace/profile/views/display_names.h"
 
 namespace cairn {
@@ -38,11 +39,14 @@ Role RoleOfAnnotatedName(absl::string_view name) {
   return Role::kUser;
 }
 
+std::string BaseName(absl::string_view path) {
+  return ToPrintable(path.substr(path.rfind('/') + 1));
+}
+
 std::string PlaceInSource(const Profile& profile, const SourceLine& line) {
   const absl::string_view file = profile.text(line.file);
   if (file.empty() || line.line == 0) return "";
-  return absl::StrCat(" (", ToPrintable(file.substr(file.rfind('/') + 1)), ":",
-                      line.line, ")");
+  return absl::StrCat(" (", BaseName(file), ":", line.line, ")");
 }
 
 }  // namespace
@@ -62,9 +66,37 @@ uint32_t NameTable::Add(std::string function, absl::string_view suffix,
   return id.value();
 }
 
+TreeStep NameTable::AddLanguageFrame(const Profile& profile,
+                                     const Frame& frame) {
+  const SourceLine& line = frame.names.lines.back();
+  const Function& function = profile.functions[line.function];
+  const std::string name = NameOfFunction(profile, line.function);
+  const std::string suffix = view_.lines ? PlaceInSource(profile, line) : "";
+  const absl::string_view file = profile.text(function.file);
+  if (BaseName(file).empty() || spelling_ == Spelling::kFolded) {
+    return {Add(name, suffix, ""), IsLanguageCut(profile, frame)
+                                       ? Role::kStopMarker
+                                       : Role::kLanguage};
+  }
+  const Entry entry{
+      {.text = name + suffix,
+       .module = BaseName(file),
+       .function_length = static_cast<uint32_t>(name.size()),
+       .file = ToPrintable(file),
+       .line = suffix.empty() ? function.declaration_line : line.line}};
+  const EntryId id = entries_.Intern(entry);
+  Entry& known = entries_.Mutable(id);
+  if (known.file != entry.file) known.file = entry.module;
+  if (known.line != entry.line) known.line = 0;
+  return {id.value(), Role::kLanguage};
+}
+
 NameTable::Steps NameTable::AddFrame(const Profile& profile,
                                      const Frame& frame) {
   const Module& module = profile.modules[frame.module];
+  if (IsLanguageModule(module) && !frame.names.lines.empty()) {
+    return {AddLanguageFrame(profile, frame)};
+  }
   const bool has_code = module.kind != ModuleKind::kNamesOnly &&
                         module.kind != ModuleKind::kUnknown;
   const std::string place = has_code ? ToPrintable(module.basename()) : "";
@@ -95,8 +127,12 @@ NameTable::Steps NameTable::AddFrame(const Profile& profile,
 std::vector<uint32_t> NameTable::Sort(std::vector<CallTree::Name>& sorted) && {
   std::vector<uint32_t> order(entries_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order,
-                    [&](uint32_t a, uint32_t b) { return text(a) < text(b); });
+  std::ranges::sort(order, [&](uint32_t a, uint32_t b) {
+    const int by_text = text(a).compare(text(b));
+    return by_text != 0
+               ? by_text < 0
+               : entries_[EntryId(a)].key() < entries_[EntryId(b)].key();
+  });
   std::vector<uint32_t> places(order.size());
   sorted.reserve(order.size());
   for (const uint32_t name : order) {

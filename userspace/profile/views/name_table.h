@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -20,7 +21,10 @@ struct TreeStep {
 // The names of a call tree that is being built. It decides how a frame is shown
 // under the view's options, and gives each distinct text a number, so that the
 // tree can compare numbers. With each name it keeps the module that the code is
-// in. Sort hands the names over to the finished tree.
+// in. Language functions often share a name, such as "__init__", so theirs
+// counts as one only within files of one base name. The rest of the path and
+// the line are left out of that, since they differ between hosts and releases.
+// Sort hands the names over to the finished tree.
 class NameTable {
  public:
   using Steps = absl::InlinedVector<TreeStep, 2>;
@@ -43,11 +47,14 @@ class NameTable {
  private:
   using EntryId = StrongInt<struct NameEntryTag, uint32_t>;
   struct Entry : CallTree::Name {
-    absl::string_view key() const { return text; }
+    std::pair<absl::string_view, absl::string_view> key() const {
+      return {text, file.empty() ? absl::string_view() : module};
+    }
   };
 
   uint32_t Add(std::string function, absl::string_view suffix,
                absl::string_view module);
+  TreeStep AddLanguageFrame(const Profile& profile, const Frame& frame);
 
   View view_;
   Spelling spelling_;

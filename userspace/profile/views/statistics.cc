@@ -4,10 +4,24 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "userspace/profile/language_frames.h"
 #include "userspace/profile/metric.h"
 
 namespace cairn {
 namespace {
+
+// By stack: whether it has no frame that the native walk found. Language frames
+// whose runner the walk did not reach lie above all of those.
+std::vector<bool> FindStacksAboveWalk(const Profile& profile) {
+  std::vector<bool> is_above(profile.stacks.size());
+  is_above[0] = true;
+  for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
+    const Stack& stack = profile.stacks[StackId(i)];
+    is_above[i] =
+        is_above[stack.parent.value()] && IsLanguageFrame(profile, stack.frame);
+  }
+  return is_above;
+}
 
 void CountByModule(const Profile& profile, Statistics& statistics) {
   for (uint32_t i = 0; i < profile.modules.size(); ++i) {
@@ -24,13 +38,14 @@ void CountByModule(const Profile& profile, Statistics& statistics) {
     const Frame& leaf = profile.frames[profile.stacks[sample.stack].frame];
     statistics.modules[leaf.module.value()].self += sample.count;
   }
+  const std::vector<bool> is_above_walk = FindStacksAboveWalk(profile);
   for (uint32_t i = profile.stacks.size() - 1; i > 0; --i) {
     const Stack& stack = profile.stacks[StackId(i)];
     const Frame& frame = profile.frames[stack.frame];
     Statistics::OfModule& module = statistics.modules[frame.module.value()];
     module.frames += samples[i];
     if (frame.names.lines.empty()) module.unnamed_frames += samples[i];
-    if (stack.parent == StackId() &&
+    if (is_above_walk[stack.parent.value()] && !is_above_walk[i] &&
         !profile.modules[frame.module].in_kernel()) {
       module.stopped_walks += stopped[i];
     }

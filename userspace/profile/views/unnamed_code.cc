@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/base/text.h"
+#include "userspace/profile/language_frames.h"
 #include "userspace/profile/views/display_names.h"
 
 namespace cairn {
@@ -78,7 +79,7 @@ std::optional<std::string> FileOfOffset(const Profile& profile,
   // In folded stacks, the spelling is all that is left of such a frame.
   static const LazyRE2 kOffset = {R"((?:(.+)\+)?0x[0-9a-f]+(?:_\[[kj]\])?)"};
   std::string file;
-  if (module.kind != ModuleKind::kNamesOnly ||
+  if (module.kind != ModuleKind::kNamesOnly || IsLanguageModule(module) ||
       !RE2::FullMatch(NameOfFunction(profile, lines.back().function), *kOffset,
                       &file)) {
     return std::nullopt;

@@ -10,7 +10,9 @@
 #include "userspace/formats/raw/chunk.h"
 #include "userspace/formats/speedscope_writer.h"
 #include "userspace/formats/svg_writer.h"
+#include "userspace/profile/language_frames.h"
 #include "userspace/query/export/compiler_exports.h"
+#include "userspace/query/frames/frame_choice.h"
 
 namespace cairn {
 namespace {
@@ -92,6 +94,19 @@ std::string ExportFormatNames() {
     absl::StrAppend(&names, names.empty() ? "" : ", ", format.name);
   }
   return names;
+}
+
+absl::Status Export(const Profile& profile, const ExportFormat& format,
+                    const WarningSink& warn, ByteSink& sink) {
+  ExportOptions options{.warn = warn};
+  if (!format.is_for_compiler && OffersMetric(profile, Metric::kWall))
+    options.view.metric = Metric::kWall;
+  if (!HasLanguageFrames(profile)) return format.write(profile, options, sink);
+  Profile shown = profile;
+  ChooseFrames(
+      format.is_for_compiler ? FrameChoice::kNative : FrameChoice::kMixed,
+      shown);
+  return format.write(shown, options, sink);
 }
 
 }  // namespace cairn

@@ -43,15 +43,10 @@ bool HasInputEnding(absl::string_view name);
 // "folded, html, ..."
 std::string ExportFormatNames();
 
-// Writes all of `profile`, where no flags choose a view. With waits that is its
-// wall time, except for a compiler.
-inline absl::Status Export(const Profile& profile, const ExportFormat& format,
-                           const WarningSink& warn, ByteSink& sink) {
-  ExportOptions options{.warn = warn};
-  if (!format.is_for_compiler && OffersMetric(profile, Metric::kWall))
-    options.view.metric = Metric::kWall;
-  return format.write(profile, options, sink);
-}
+// Writes all of `profile`, where no flags choose a view: mixed stacks, and with
+// waits its wall time. A compiler gets native stacks and the default metric.
+absl::Status Export(const Profile& profile, const ExportFormat& format,
+                    const WarningSink& warn, ByteSink& sink);
 
 }  // namespace cairn
 

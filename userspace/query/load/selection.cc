@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/profile/language_frames.h"
 #include "userspace/profile/metric.h"
 
 namespace cairn {
@@ -64,6 +65,11 @@ absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
   }
   if (!options.every_metric) filter.metric = metric;
   const bool had_samples = HasSamplesOf(profile, metric);
+  if (options.frames == FrameChoice::kLanguage && !HasLanguageFrames(profile)) {
+    warn("the profile has no language frames, so --frames has no effect");
+  }
+  // First, so that patterns see the frames that will be shown.
+  ChooseFrames(options.frames, profile, filter.drop_inlined);
   ApplyFilter(filter, profile);
   if (!HasSamplesOf(profile, metric)) {
     warn(absl::StrCat(

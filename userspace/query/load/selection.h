@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "userspace/profile/views/filter.h"
+#include "userspace/query/frames/frame_choice.h"
 #include "userspace/query/load/inputs.h"
 
 namespace cairn {
@@ -18,6 +19,7 @@ struct SelectionOptions {
   std::optional<Metric> metric;
   // Unless the filter names a metric, samples of the others stay too.
   bool every_metric = false;
+  FrameChoice frames = FrameChoice::kMixed;
 };
 
 struct Selection {

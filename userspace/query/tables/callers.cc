@@ -35,7 +35,8 @@ absl::StatusOr<std::vector<bool>> ChooseFunction(
     return functions;
   };
   const auto is_exact = [&](const CallTree::Name& name) {
-    return name.text == asked || name.function() == asked;
+    return name.text == asked || name.function() == asked ||
+           absl::StrCat(name.function(), " (", name.module, ")") == asked;
   };
   const auto is_overload = [&](const CallTree::Name& name) {
     return absl::StartsWith(name.function(), asked + "(");
@@ -75,8 +76,7 @@ absl::StatusOr<std::string> FormatCallers(const Profile& profile,
   const std::vector<uint64_t> totals = tree.Totals(self);
   ASSIGN_OR_RETURN(const std::vector<bool> chosen,
                    ChooseFunction(tree, SumByFunction(tree, self), function));
-  const CallTree::Name& first =
-      tree.names[std::ranges::find(chosen, true) - chosen.begin()];
+  const uint32_t first = std::ranges::find(chosen, true) - chosen.begin();
   const bool is_one_name = std::ranges::count(chosen, true) == 1;
 
   const std::vector<CallerRow> callers =
@@ -88,9 +88,9 @@ absl::StatusOr<std::string> FormatCallers(const Profile& profile,
   size_t direct_callers = 0;
   for (const CallerRow& caller : callers) {
     if (caller.depth == 1 && ++direct_callers > top) break;
-    const std::string& name = caller.depth > 0 ? tree.names[caller.name].text
-                              : is_one_name    ? first.text
-                                               : function;
+    const std::string name = caller.depth > 0 ? tree.DistinctText(caller.name)
+                             : is_one_name    ? tree.DistinctText(first)
+                                              : function;
     rows.push_back({FormatShare(caller.amount, callers[0].amount),
                     FormatShare(caller.amount, totals[0]),
                     measure.Format(caller.amount),

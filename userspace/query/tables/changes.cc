@@ -46,8 +46,13 @@ std::vector<FunctionChange> CompareFunctions(const Comparison& comparison) {
 
 std::string FormatChanges(const Comparison& comparison, size_t top) {
   std::vector<TextRow> rows = {{"SELF BEFORE", "AFTER", "CHANGE",
-                                "TOTAL BEFORE", "AFTER", "CHANGE", "VERDICT",
-                                "FUNCTION"}};
+                                "TOTAL BEFORE", "AFTER", "CHANGE", "VERDICT"}};
+  const std::vector<CallTree::Name>& names = comparison.tree().names;
+  // Only its file tells a language function from others of its name.
+  const bool has_modules = std::ranges::any_of(
+      names, [](const CallTree::Name& name) { return !name.file.empty(); });
+  if (has_modules) rows[0].emplace_back("MODULE");
+  rows[0].emplace_back("FUNCTION");
   for (const FunctionChange& function : CompareFunctions(comparison)) {
     if (rows.size() > top) break;
     TextRow& row = rows.emplace_back();
@@ -60,7 +65,8 @@ std::string FormatChanges(const Comparison& comparison, size_t top) {
     row.emplace_back(telling.is_noise           ? "noise"
                      : telling.difference() > 0 ? "grew"
                                                 : "shrank");
-    row.push_back(comparison.tree().names[function.name].text);
+    if (has_modules) row.push_back(names[function.name].module);
+    row.push_back(names[function.name].text);
   }
   const Comparison::Side& before = comparison.before();
   const Comparison::Side& after = comparison.after();

@@ -95,6 +95,28 @@ std::string DescribeWalks(const Profile& profile,
   return text;
 }
 
+// Empty if no sample was in a language runtime's code.
+std::string DescribeLanguageStacks(const ProfileInfo& info) {
+  constexpr std::pair<Counter, const char*> kFaults[] = {
+      {Counter::kLanguageTruncated, "truncated (raise --max-depth)"},
+      {Counter::kLanguageUnnamed, "with a function that could not be read"},
+      {Counter::kLanguageBroken, "half built or corrupt, and left native"},
+      {Counter::kLanguageUnplaced,
+       "unlike their native stack, and left native"}};
+  const uint64_t whole =
+      info.Get(Counter::kLanguageWhole) + info.Get(Counter::kLanguageMended);
+  uint64_t all = whole;
+  std::string faults;
+  for (const auto& [counter, text] : kFaults) {
+    const uint64_t count = info.Get(counter);
+    all += count;
+    if (count > 0) absl::StrAppend(&faults, "; ", WithCommas(count), " ", text);
+  }
+  if (all == 0) return "";
+  return absl::StrCat(RoughShare(Percent(whole, all) / 100), " of ",
+                      Counted(all, "stack", "stacks"), " whole", faults);
+}
+
 std::string DescribeNames(const Profile& profile,
                           const Statistics& statistics) {
   const std::string worst =
@@ -121,6 +143,9 @@ std::vector<TextRow> SummaryRows(const Profile& profile,
   }
   if (statistics.complete_share()) {
     rows.push_back({"Stacks:", DescribeWalks(profile, statistics)});
+  }
+  if (std::string text = DescribeLanguageStacks(profile.info); !text.empty()) {
+    rows.push_back({"Language:", std::move(text)});
   }
   if (profile.info.Get(Counter::kMappingLosses) > 0) {
     rows.push_back({"Warning:",

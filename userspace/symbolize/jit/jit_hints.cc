@@ -24,7 +24,6 @@ constexpr JitRuntime kJitRuntimes[] = {
      "-XX:+DumpPerfMapAtExit, or run jcmd PID Compiler.perfmap before the "
      "recording ends"},
     {"dotnet", "libcoreclr", "run it with DOTNET_PerfMapEnabled=1"},
-    {"python", "libpython", "run python 3.12 or later with -X perf"},
     {"deno", "deno", "run deno with --v8-flags=--perf-basic-prof"},
     {"chrom", "chrom", "run it with --no-sandbox --js-flags=--perf-basic-prof"},
     {"beam", "beam", "run erl with +JPperf true"},

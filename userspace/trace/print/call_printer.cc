@@ -1,5 +1,6 @@
 #include "userspace/trace/print/call_printer.h"
 
+#include <algorithm>
 #include <climits>
 
 #include "absl/strings/str_cat.h"
@@ -7,6 +8,7 @@
 #include "userspace/base/clock.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
+#include "userspace/profile/merge/row_copier.h"
 #include "userspace/profile/views/display_names.h"
 
 namespace cairn {
@@ -19,21 +21,28 @@ auto RowsPast(const Table& table, const Table& known) {
   return std::vector(table.begin() + known.size(), table.end());
 }
 
+Frame CopyNames(Frame frame, RowCopier& copier) {
+  frame.variant = copier.Copy(frame.variant);
+  frame.names = copier.Copy(std::move(frame.names));
+  return frame;
+}
+
 // Innermost first, with inlined functions, and a mark if the walk fell short.
-std::vector<std::string> CallerNames(const Profile& profile,
-                                     const Sample& sample) {
+std::vector<std::string> CallerNames(const Profile& profile, ShownStack stack) {
+  // The leaf is the traced function.
+  if (!stack.frames.empty()) stack.frames.pop_back();
+  std::ranges::reverse(stack.frames);
   std::vector<std::string> names;
-  for (const FrameId id :
-       profile.FramesOf(profile.stacks[sample.stack].parent)) {
+  for (const auto& [id, lines] : stack.frames) {
     const Frame& frame = profile.frames[id];
     if (frame.names.lines.empty()) {
       names.push_back(NameOfUnnamedFrame(profile, frame));
     }
-    for (const SourceLine& line : frame.names.lines) {
+    for (const SourceLine& line : lines ? *lines : frame.names.lines) {
       names.push_back(NameOfFunction(profile, line.function));
     }
   }
-  const absl::string_view marker = StopMarker(sample.stop_reason);
+  const absl::string_view marker = StopMarker(stack.stop_reason);
   if (!marker.empty()) names.emplace_back(marker);
   return names;
 }
@@ -58,22 +67,29 @@ CallBatch CallPrinter::MakeBatch(std::vector<Call> calls,
     threads.push_back(
         {thread.pid, thread.tid, NameOfTask(recording, thread.thread_name)});
   }
-  return {.calls = std::move(calls),
-          .modules = RowsPast(recording.modules, tables_.modules),
-          .frames = RowsPast(recording.frames, tables_.frames),
-          .stacks = RowsPast(recording.stacks, tables_.stacks),
-          .threads = std::move(threads),
-          .origins = std::move(origins),
-          .start_unix_ns = recording.info.start_unix_ns};
+  CallBatch batch = {.calls = std::move(calls),
+                     .modules = RowsPast(recording.modules, tables_.modules),
+                     .frames = RowsPast(recording.frames, tables_.frames),
+                     .stacks = RowsPast(recording.stacks, tables_.stacks),
+                     .threads = std::move(threads),
+                     .origins = std::move(origins),
+                     .start_unix_ns = recording.info.start_unix_ns};
+  RowCopier copier(recording, batch.names);
+  for (Frame& frame : batch.frames) frame = CopyNames(std::move(frame), copier);
+  return batch;
 }
 
 absl::Status CallPrinter::Print(const CallBatch& batch) {
   tables_.info.start_unix_ns = batch.start_unix_ns;
   for (const Module& module : batch.modules) tables_.modules.Append(module);
-  for (const Frame& frame : batch.frames) tables_.frames.Intern(frame);
+  RowCopier copier(batch.names, tables_);
+  for (const Frame& frame : batch.frames) {
+    tables_.frames.Intern(CopyNames(frame, copier));
+  }
   for (const Stack& stack : batch.stacks) tables_.stacks.Intern(stack);
   threads_.insert(threads_.end(), batch.threads.begin(), batch.threads.end());
   if (!batch.frames.empty()) symbolizer_.Symbolize(tables_, batch.origins);
+  mixer_.Learn(tables_);
 
   // Whole calls in writes that a pipe keeps in one piece, as the traced command
   // may be writing to it too.
@@ -132,7 +148,8 @@ const std::string& CallPrinter::Callers(const Sample& sample) {
       callers_.try_emplace({sample.stack, sample.stop_reason});
   std::string& text = known->second;
   if (!is_new) return text;
-  const std::vector<std::string> names = CallerNames(tables_, sample);
+  const std::vector<std::string> names =
+      CallerNames(tables_, mixer_.Mix(tables_, sample));
   for (size_t i = 0; i < names.size(); ++i) {
     if (notation_ == Notation::kJson) {
       absl::StrAppend(&text, JsonString(names[names.size() - 1 - i]), ",");

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "userspace/base/byte_sink.h"
 #include "userspace/profile/profile.h"
+#include "userspace/query/frames/stack_mixer.h"
 #include "userspace/symbolize/symbolizer.h"
 #include "userspace/trace/find/traced_function.h"
 #include "userspace/trace/print/value_printer.h"
@@ -33,6 +34,9 @@ struct CallBatch {
   std::vector<Call> calls;
   std::vector<Module> modules;
   std::vector<Frame> frames;
+  // Language frames come with names. The ids in `frames` are those of this
+  // profile's strings and functions.
+  Profile names;
   std::vector<Stack> stacks;
   std::vector<CallingThread> threads;
   ModuleOrigins origins;  // Of all modules.
@@ -67,6 +71,7 @@ class CallPrinter {
   Symbolizer symbolizer_;
   ByteSink& out_;
   Profile tables_;
+  StackMixer mixer_;
   std::vector<CallingThread> threads_;
   cairn_call_payload payload_{};
   absl::flat_hash_map<std::pair<StackId, StopReason>, std::string> callers_;

@@ -20,10 +20,11 @@ CAIRN_INLINE const cairn_rule* cairn_find_rule(cairn_walk_env* env,
 namespace cairn {
 
 cairn_stop_reason WalkStack(cairn_walk walk, cairn_walk_env env, bool use_rules,
-                            size_t max_depth,
-                            std::vector<NativeFrame>& frames) {
+                            size_t max_depth, std::vector<NativeFrame>& frames,
+                            std::vector<uint32_t>* stack_pointers) {
   while (frames.size() < max_depth) {
     cairn_undo_return_probe(&walk);
+    if (stack_pointers != nullptr) stack_pointers->push_back(walk.sp);
     uint64_t word = 0;
     const int stop = cairn_step(&env, &walk, use_rules, &word);
     frames.emplace_back(word);

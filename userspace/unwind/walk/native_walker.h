@@ -21,9 +21,11 @@ struct cairn_walk_env {
 namespace cairn {
 
 // Runs the walker that BPF runs. Appends to `frames`, starting with
-// the frame that `walk` is at, up to `max_depth` in all.
+// the frame that `walk` is at, up to `max_depth` in all. It can also give the
+// low half of each one's stack pointer.
 cairn_stop_reason WalkStack(cairn_walk walk, cairn_walk_env env, bool use_rules,
-                            size_t max_depth, std::vector<NativeFrame>& frames);
+                            size_t max_depth, std::vector<NativeFrame>& frames,
+                            std::vector<uint32_t>* stack_pointers = nullptr);
 
 // One step of it, by rules. CAIRN_STOP_UNKNOWN if the walk goes on.
 cairn_stop_reason StepFrame(cairn_walk& walk, cairn_walk_env env,

@@ -47,9 +47,11 @@ cairn_stop_reason ThreadWalker::Walk(const cairn_walk& walk, size_t max_depth,
   AllRegisters registers;
   std::copy_n(walk.registers, registers.size(), registers.begin());
   std::vector<NativeFrame> again;
+  std::vector<uint32_t> first_pointers = std::exchange(stack_pointers_, {});
   const cairn_stop_reason second =
       Run(AtInnermostFrame(walk), registers, max_depth, again);
   if (again.size() < frames.size()) {
+    stack_pointers_ = std::move(first_pointers);
     return second == CAIRN_STOP_UNREADABLE_STACK ? second
                                                  : CAIRN_STOP_UNSUPPORTED_RULE;
   }
@@ -63,6 +65,7 @@ cairn_stop_reason ThreadWalker::Run(cairn_walk walk,
                                     std::vector<NativeFrame>& frames) {
   while (frames.size() < max_depth) {
     UndoReturnProbe(walk);
+    stack_pointers_.push_back(walk.sp);
     const std::optional<CodePlace> place = Locate(FrameOf(walk));
     if (!place) {
       frames.push_back(FrameOf(walk));

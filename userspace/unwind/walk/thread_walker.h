@@ -43,6 +43,11 @@ class ThreadWalker {
   cairn_stop_reason Walk(const cairn_walk& walk, size_t max_depth,
                          std::vector<NativeFrame>& frames);
 
+  // The low halves, for the frames that Walk added or found anew.
+  const std::vector<uint32_t>& stack_pointers() const {
+    return stack_pointers_;
+  }
+
   cairn_rule RuleOf(NativeFrame frame);
 
  private:
@@ -74,6 +79,7 @@ class ThreadWalker {
   RuleLibrary& rules_;
   Thread thread_;
   LiveMemory live_;
+  std::vector<uint32_t> stack_pointers_;
 };
 
 }  // namespace cairn

@@ -44,8 +44,9 @@ export function showTooltip(viewer, box, {clientX, clientY}) {
   const tooltip = part('tooltip');
   tooltip.hidden = !box;
   if (!box) return;
-  const {names, modules, nameModules} = viewer.profile.about;
-  const place = [labelOfRole(box.role), isCode(box.role) && modules[nameModules[box.name]]];
+  const {names, modules, nameModules, sources} = viewer.profile.about;
+  const file = sources?.[box.name] ?? modules[nameModules[box.name]];
+  const place = [labelOfRole(box.role), isCode(box.role) && file];
   const figures = figuresOf(viewer, box)
       .flatMap(([label, value]) => [element('dt', label), element('dd', value)]);
   tooltip.replaceChildren(
@@ -63,7 +64,9 @@ export function showTooltip(viewer, box, {clientX, clientY}) {
 export function showStatus(viewer) {
   const box = viewer.graph.selected ?? viewer.graph.layout.focus;
   const figures = figuresOf(viewer, box).map((figure) => figure.join(' '));
-  part('status').textContent = [viewer.profile.about.names[box.name], ...figures].join(' · ');
+  const {names, sources} = viewer.profile.about;
+  part('status').textContent =
+      [names[box.name], sources?.[box.name], ...figures].filter(Boolean).join(' · ');
 }
 
 /** @param {Viewer} viewer */

@@ -10,6 +10,7 @@ import {formatDifference, formatShare} from './text.js';
 
 const FUNCTIONS_LISTED = 100;
 const NAME_LETTERS = 29;
+const FEWEST_NAME_LETTERS = 12;
 
 export class FunctionList {
   /** @type {Map<number, HTMLElement>} */
@@ -44,8 +45,11 @@ export class FunctionList {
       return Object.assign(element('td', formatDifference(change)), {className: change.verdict});
     };
     this.#rows = new Map(listed.map((name) => {
-      const text = profile.about.names[name];
-      const label = element('td', fitName(text, NAME_LETTERS));
+      const text = profile.distinctName(name);
+      const {length} = profile.about.names[name];
+      const module = text.slice(length);
+      const room = Math.max(NAME_LETTERS - module.length, FEWEST_NAME_LETTERS);
+      const label = element('td', fitName(text.slice(0, length), room) + module);
       const row = element('tr', cell(name, 'self'), cell(name, 'total'), label);
       row.title = text;
       row.style.setProperty('--bar', formatShare(weights[name] / weights[listed[0]]));

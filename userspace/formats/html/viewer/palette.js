@@ -18,6 +18,7 @@ const ROLE_STYLES = [
   ['stack cut short', 351, 351, 76, 81],
   ['blocked', 245, 245, 36, 79],
   ['runnable', 174, 174, 56, 64],
+  ['language', 58, 74, 65, 64],
 ];
 
 export const isDark = () => document.documentElement.dataset.theme === 'dark';

@@ -17,9 +17,10 @@
  * @property {string[]} facts
  * @property {Metric[]} metrics
  * @property {string} metric The one to open on.
- * @property {string[]} names Sorted.
+ * @property {string[]} names Sorted. Language functions of different files may have equal ones.
  * @property {string[]} modules
  * @property {number[]} nameModules
+ * @property {Record<number, string>} [sources] By name: a language function's file and line.
  * @property {Thread[]} threads
  * @property {{start: number, width: number, count: number}} buckets In ns.
  * @property {Comparison} [comparison]
@@ -34,14 +35,14 @@
 
 export const Role = {
   user: 0, kernel: 1, jit: 2, inlined: 3, unnamed: 4,
-  task: 5, stopMarker: 6, blocked: 7, runnable: 8,
+  task: 5, stopMarker: 6, blocked: 7, runnable: 8, language: 9,
 };
 
 /** @param {number} role */
-export const isCode = (role) => role <= Role.unnamed;
+export const isCode = (role) => role <= Role.unnamed || role === Role.language;
 
 /** @param {number} role */
-export const isWaitState = (role) => role >= Role.blocked;
+export const isWaitState = (role) => role === Role.blocked || role === Role.runnable;
 
 /** The call tree. Node 0 is the root, and a node's descendants follow it. */
 export class Profile {
@@ -68,6 +69,17 @@ export class Profile {
       this.role[node] = Math.floor(code / about.names.length);
       parent = node++;
     }
+  }
+
+  /**
+   * The name, and if another is equal to it, its module: "read (io.py)".
+   * @param {number} name
+   */
+  distinctName(name) {
+    const {names, modules, nameModules} = this.about;
+    const [text, module] = [names[name], modules[nameModules[name]]];
+    const isShared = names[name - 1] === text || names[name + 1] === text;
+    return isShared && module ? `${text} (${module})` : text;
   }
 
   /**

@@ -29,7 +29,9 @@ export class Search {
    * @param {string} query
    */
   constructor(profile, query) {
-    this.names = profile.about.names.map(makeMatcher(query));
+    // A row of the table asks for one of several functions of a name.
+    this.names = profile.about.names.map(makeMatcher(query))
+        .map((matches, name) => matches || query === `"${profile.distinctName(name)}"`);
     /** 1 for each node that matches or lies below one that does. */
     this.stacks = new Uint8Array(profile.size);
     for (let node = 1; node < profile.size; node++) {

@@ -1,0 +1,115 @@
+#ifndef CAIRN_INCLUDE_CAIRN_RUNTIME_H_
+#define CAIRN_INCLUDE_CAIRN_RUNTIME_H_
+
+// What BPF and userspace share about language runtimes; see docs/runtimes.md.
+
+#include "cairn/layout.h"
+
+enum cairn_runtime_id {
+  CAIRN_RUNTIME_NONE = 0,
+  CAIRN_RUNTIME_PYTHON = 1,
+};
+
+enum cairn_runtime_outcome {
+  CAIRN_RUNTIME_WALKING = 0,
+  // No runtime was found in this thread. Userspace may stop the searching.
+  CAIRN_RUNTIME_NOT_FOUND = 1,
+  CAIRN_RUNTIME_WHOLE = 2,
+  CAIRN_RUNTIME_TRUNCATED = 3,
+  // The chain of frames was half built or corrupt, so none of it is sent.
+  CAIRN_RUNTIME_BROKEN = 4,
+};
+
+// In a sample, this is followed by its frames, leaf first. If there are any,
+// the low half of each native frame's stack pointer comes after those.
+struct cairn_runtime_stack {
+  uint8_t runtime;
+  uint8_t variant;  // The runtime's own number for its version and build.
+  uint8_t outcome;
+  uint8_t was_mended;  // A half-built frame at the leaf was left out.
+  uint32_t frame_count;
+  uint64_t code_mark;  // See cairn_runtime_tables.
+};
+CAIRN_ASSERT_SIZE(cairn_runtime_stack, 16);
+CAIRN_ASSERT_OFFSET(cairn_runtime_stack, frame_count, 4);
+CAIRN_ASSERT_OFFSET(cairn_runtime_stack, code_mark, 8);
+
+// One native frame, the interpreter's loop, runs a group of frames. The group's
+// outermost frame has its anchor: an address inside that native frame.
+#define CAIRN_GROUP_GOES_ON 0
+#define CAIRN_ANCHOR_NOT_KNOWN 1
+
+CAIRN_INLINE uint32_t cairn_anchor_at(uint64_t address) {
+  return (uint32_t)address | 2;
+}
+
+struct cairn_runtime_frame {
+  uint64_t key;  // Of its function's definition; 0 if that could not be read.
+  uint32_t position;  // In the function's bytecode.
+  uint32_t anchor;
+};
+CAIRN_ASSERT_SIZE(cairn_runtime_frame, 16);
+CAIRN_ASSERT_OFFSET(cairn_runtime_frame, position, 8);
+CAIRN_ASSERT_OFFSET(cairn_runtime_frame, anchor, 12);
+
+CAIRN_INLINE uint64_t cairn_runtime_words(uint64_t runtime_frames,
+                                          uint64_t native_frames) {
+  return 2 + 2 * runtime_frames + (native_frames + 1) / 2;
+}
+
+#define CAIRN_LONGEST_NAME 1024
+#define CAIRN_LONGEST_LINE_TABLE (28 << 10)
+
+struct cairn_definition_part {
+  uint16_t size;
+  uint8_t character_size;
+  uint8_t is_cut;  // The original is longer, or could not be read.
+};
+CAIRN_ASSERT_SIZE(cairn_definition_part, 4);
+
+// A record that comes ahead of the first sample with its key. The bytes of its
+// name, file and line table follow, in that order and with no gap.
+struct cairn_definition {
+  uint8_t kind;
+  uint8_t runtime;
+  uint8_t variant;
+  uint8_t padding;
+  uint32_t pid;
+  uint64_t address_space;  // See cairn_sample_head.
+  uint64_t key;
+  int32_t first_line;
+  struct cairn_definition_part name;
+  struct cairn_definition_part file;
+  struct cairn_definition_part lines;
+};
+CAIRN_ASSERT_SIZE(cairn_definition, 40);
+CAIRN_ASSERT_OFFSET(cairn_definition, pid, 4);
+CAIRN_ASSERT_OFFSET(cairn_definition, address_space, 8);
+CAIRN_ASSERT_OFFSET(cairn_definition, key, 16);
+CAIRN_ASSERT_OFFSET(cairn_definition, first_line, 24);
+CAIRN_ASSERT_OFFSET(cairn_definition, name, 28);
+CAIRN_ASSERT_OFFSET(cairn_definition, file, 32);
+CAIRN_ASSERT_OFFSET(cairn_definition, lines, 36);
+
+#define CAIRN_NATIVE_MARKS 4096
+#define CAIRN_KEY_BUCKETS 8192
+#define CAIRN_KEYS_PER_BUCKET 4
+
+// Both sides write this in place. An entry is one word, so that it cannot be
+// seen half written. Losing one costs only a search or a definition.
+struct cairn_runtime_tables {
+  // By PID, the code marks of processes that are not to be searched. A mark
+  // stands for an address space and the amount of code in it, so one that loads
+  // a library is searched again.
+  uint64_t native_marks[CAIRN_NATIVE_MARKS];
+  // The keys whose definitions userspace has.
+  uint64_t defined_keys[CAIRN_KEY_BUCKETS][CAIRN_KEYS_PER_BUCKET];
+};
+CAIRN_ASSERT_SIZE(cairn_runtime_tables, 294912);
+CAIRN_ASSERT_OFFSET(cairn_runtime_tables, defined_keys, 32768);
+
+CAIRN_INLINE uint64_t cairn_key_bucket(uint64_t key) {
+  return (key >> 32) % CAIRN_KEY_BUCKETS;
+}
+
+#endif  // CAIRN_INCLUDE_CAIRN_RUNTIME_H_

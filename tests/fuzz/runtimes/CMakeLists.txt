@@ -1,0 +1,1 @@
+cairn_fuzzers(cairn_runtimes)

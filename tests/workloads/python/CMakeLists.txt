@@ -1,0 +1,6 @@
+cairn_workload(embedder embedder.c FLAGS -O2 -ldl)
+
+# Beside the built programs, so that they go into guests too.
+file(GLOB scripts CONFIGURE_DEPENDS *.py)
+file(COPY ${scripts} DESTINATION ${PROJECT_BINARY_DIR}/workloads)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})

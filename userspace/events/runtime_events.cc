@@ -1,0 +1,57 @@
+#include "userspace/events/runtime_events.h"
+
+#include <bit>
+
+#include "cairn/record.h"
+#include "userspace/base/byte_reader.h"
+
+namespace cairn {
+namespace {
+
+Definition::Part ReadPart(const cairn_definition_part& part,
+                          ByteReader& reader) {
+  if (!std::has_single_bit(part.character_size) || part.character_size > 4) {
+    reader.Fail();
+  }
+  return {reader.Bytes(part.size), part.character_size, part.is_cut != 0};
+}
+
+}  // namespace
+
+std::optional<Definition> DecodeDefinition(absl::string_view record) {
+  if (record.empty() || record[0] != CAIRN_RECORD_DEFINITION)
+    return std::nullopt;
+  ByteReader reader(record);
+  const auto head = reader.Read<cairn_definition>();
+  const Definition definition{.pid = head.pid,
+                              .address_space = head.address_space,
+                              .runtime = head.runtime,
+                              .variant = head.variant,
+                              .key = head.key,
+                              .first_line = head.first_line,
+                              .name = ReadPart(head.name, reader),
+                              .file = ReadPart(head.file, reader),
+                              .lines = ReadPart(head.lines, reader)};
+  if (!reader.ok() || !reader.empty()) return std::nullopt;
+  return definition;
+}
+
+std::optional<RuntimeStack> DecodeRuntimeStack(absl::string_view bytes,
+                                               size_t native_frames) {
+  if (bytes.empty()) return RuntimeStack();
+  const auto head = ByteReader(bytes).Read<cairn_runtime_stack>();
+  if (head.frame_count == 0) native_frames = 0;
+  if (bytes.size() !=
+      8 * cairn_runtime_words(head.frame_count, native_frames)) {
+    return std::nullopt;
+  }
+  const auto* frames =
+      reinterpret_cast<const cairn_runtime_frame*>(bytes.data() + sizeof(head));
+  return RuntimeStack{
+      head,
+      {frames, head.frame_count},
+      {reinterpret_cast<const uint32_t*>(frames + head.frame_count),
+       native_frames}};
+}
+
+}  // namespace cairn

@@ -1,0 +1,1 @@
+cairn_library(runtimes cairn_process)

@@ -1,0 +1,103 @@
+#include "userspace/runtimes/interleave.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace cairn {
+namespace {
+
+// A greater distance between two stack pointers is a switch of stacks.
+constexpr uint32_t kLargestFrame = 1 << 20;
+
+// 0 if it is not known, as for the outermost frame.
+uint32_t FrameSize(absl::Span<const uint32_t> stack_pointers, size_t i) {
+  if (i + 1 >= stack_pointers.size()) return 0;
+  const uint32_t size = stack_pointers[i + 1] - stack_pointers[i];
+  return size <= kLargestFrame ? size : 0;
+}
+
+std::optional<uint32_t> FrameThatHolds(
+    uint32_t anchor, uint32_t first,
+    absl::Span<const uint32_t> stack_pointers) {
+  for (uint32_t i = first; i < stack_pointers.size(); ++i) {
+    if (anchor - stack_pointers[i] < FrameSize(stack_pointers, i)) return i;
+  }
+  return std::nullopt;
+}
+
+bool HasAnchor(const cairn_runtime_frame& frame) {
+  return frame.anchor != CAIRN_GROUP_GOES_ON &&
+         frame.anchor != CAIRN_ANCHOR_NOT_KNOWN;
+}
+
+}  // namespace
+
+absl::Span<const uint32_t> Interleaver::Place(
+    const RuntimeStack& stack, NativeStack native,
+    absl::Span<const LoadedRuntime> code) {
+  const absl::Span<const uint32_t> stack_pointers =
+      stack.stack_pointers.subspan(0, native.frames.size());
+  if (!std::ranges::all_of(stack.frames.last(1), HasAnchor)) {
+    FindLoops(stack, native, code);
+  }
+  places_.clear();
+  uint32_t place = 0;
+  for (size_t i = 0; i < stack.frames.size(); ++i) {
+    const cairn_runtime_frame& frame = stack.frames[i];
+    // The depth limit may have cut the last group short of its anchor.
+    const bool is_cut = frame.anchor == CAIRN_GROUP_GOES_ON;
+    if (is_cut && i + 1 < stack.frames.size()) continue;
+    std::optional<uint32_t> found;
+    if (HasAnchor(frame)) {
+      found = FrameThatHolds(frame.anchor, place, stack_pointers);
+    } else if (const auto loop =
+                   std::ranges::lower_bound(loops_, place + !places_.empty());
+               loop != loops_.end()) {
+      found = *loop;
+    }
+    if (!found && native.is_complete && !is_cut) return {};
+    place = found.value_or(native.frames.size());
+    places_.resize(i + 1, place);
+  }
+  return places_;
+}
+
+void Interleaver::FindLoops(const RuntimeStack& stack, NativeStack native,
+                            absl::Span<const LoadedRuntime> code) {
+  const auto find = [&](auto is_loop) {
+    loops_.clear();
+    for (uint32_t i = 0; i < native.frames.size(); ++i) {
+      if (std::ranges::any_of(code, [&](const LoadedRuntime& runtime) {
+            return is_loop(runtime, i);
+          })) {
+        loops_.push_back(i);
+      }
+    }
+  };
+  const auto has_symbol = [&](const LoadedRuntime& runtime, uint32_t i) {
+    return runtime.IsInLoop(native.frames[i].code());
+  };
+  find(has_symbol);
+  if (!loops_.empty() && loops_.back() != 0) {
+    loop_frame_size_ = std::max(loop_frame_size_,
+                                FrameSize(stack.stack_pointers, loops_.back()));
+  }
+  if (!native.is_complete || stack.head.outcome != CAIRN_RUNTIME_WHOLE) return;
+
+  const size_t groups = std::ranges::count(stack.frames, CAIRN_ANCHOR_NOT_KNOWN,
+                                           &cairn_runtime_frame::anchor);
+  // A call that is just beginning or ending has no frame in the runtime's list.
+  if (loops_.size() == groups + 1 && loops_[0] == 0)
+    loops_.erase(loops_.begin());
+  if (loops_.size() >= groups || loop_frame_size_ == 0) return;
+  // Compilers move rarely run code out of its function's symbol. It still has
+  // the function's frame.
+  find([&](const LoadedRuntime& runtime, uint32_t i) {
+    return has_symbol(runtime, i) ||
+           (runtime.Contains(native.frames[i].code()) &&
+            FrameSize(stack.stack_pointers, i) == loop_frame_size_);
+  });
+  if (loops_.size() != groups) loops_.clear();
+}
+
+}  // namespace cairn

@@ -1,0 +1,73 @@
+#ifndef CAIRN_USERSPACE_RUNTIMES_RUNTIME_H_
+#define CAIRN_USERSPACE_RUNTIMES_RUNTIME_H_
+
+// The interface between cairn and each language runtime that it knows.
+
+#include <bitset>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "userspace/elf/elf_file.h"
+#include "userspace/events/runtime_events.h"
+
+namespace cairn {
+
+// What is known of a binary that holds a runtime.
+struct RuntimeBuild {
+  // The walker tells a runtime's version from its memory alone. Its frames
+  // count only if it arrived at one of these variants.
+  std::bitset<256> variants;
+  // If there are none: what the build is, and which ones would do.
+  std::string refusal;
+  // The code of the interpreter's loop; empty if no symbol gives it.
+  FileOffset loop_start;
+  uint64_t loop_size = 0;
+};
+
+struct RuntimeFunction {
+  // Positions from the end of the range before are on this line; 0 for none.
+  struct LineRange {
+    uint32_t end = 0;
+    uint32_t line = 0;
+  };
+
+  // A position below 0 is that of a function that has not begun.
+  uint32_t LineAt(int32_t position) const;
+
+  std::string name;
+  std::string file;
+  uint32_t first_line = 0;
+  std::vector<LineRange> lines;
+};
+
+// One language runtime. It has no state: RuntimeBuilds holds what it says of
+// each binary, and RuntimeStacks what it says of each process.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  virtual cairn_runtime_id id() const = 0;
+  // The path of the module that its frames are in, such as "[python]".
+  virtual absl::string_view module_path() const = 0;
+
+  // By its contents, never by its name. It is asked of every binary in every
+  // sampled process, so it reads little.
+  virtual std::optional<RuntimeBuild> Recognize(const ElfFile& file) const = 0;
+  virtual RuntimeFunction Decode(const Definition& definition) const = 0;
+  // Whether a native function of this name only passes control between the
+  // language's functions and what they call.
+  virtual bool IsDispatch(absl::string_view function) const = 0;
+};
+
+absl::Span<const Runtime* const> AllRuntimes();
+// Null if this release knows no such runtime.
+const Runtime* RuntimeWithId(uint8_t id);
+const Runtime* RuntimeOfModule(absl::string_view module_path);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_RUNTIMES_RUNTIME_H_
