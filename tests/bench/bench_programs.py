@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import harness
-from harness import BUILD, CAIRN, Command, figure
+from harness import CAIRN, ROOT, Command, figure
 from recording import info
 
 INPUTS = Path(__file__).parent / "programs"
@@ -35,11 +35,9 @@ def openssl(_: Path) -> Command:
 
 def ocaml(scratch: Path) -> Command | None:
     """The compiler, at work on its own library. Debian 12 has only OCaml 4."""
-    home = BUILD / "ocaml"
-    if not home.exists():
-        if not shutil.which("micromamba"):
-            return None
-        harness.run(["micromamba", "create", "-qy", "-p", home, "-c", "conda-forge", "ocaml=5"])
+    if not shutil.which("micromamba"):
+        return None
+    home = Path(harness.run([ROOT / "scripts/conda-env", "ocaml", "ocaml=5"]).out.strip())
     library = home / "lib/ocaml"
     sources = [shutil.copy(library / f"{name}.ml", scratch / f"copy_{name}.ml")
                for name in ("camlinternalFormat", "scanf", "format", "ephemeron", "map", "set")]
