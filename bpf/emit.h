@@ -15,18 +15,36 @@ CAIRN_INLINE void* sample_payload(struct cairn_sample* sample) {
   return (uint8_t*)sample + offset;
 }
 
+CAIRN_INLINE bool has_vm_frames(const struct cairn_sample* sample) {
+  uint64_t natives = sample->head.user_frames;
+  barrier_var(natives);
+  if (sample->head.runtime_words == 0 || natives > settings.max_depth) {
+    return false;
+  }
+  const struct cairn_runtime_stack* stack =
+      (const void*)((const uint8_t*)sample + cairn_frame_offset(natives));
+  return stack->outcome == CAIRN_RUNTIME_IN_VM;
+}
+
 // The reader sleeps between timer ticks. It is woken early only when the ring
-// is filling, or when it has rules to teach. The end of a wait brings none, and
-// the woken reader could preempt the thread into its next wait, endlessly.
-CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample_head* head,
+// is filling, or when it has rules to teach or names to read. The end of a wait
+// brings none, and the woken reader could preempt the thread into its next
+// wait, endlessly.
+CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample* sample,
                                   uint64_t size) {
+  const struct cairn_sample_head* head = &sample->head;
   if (head->stop_reason == CAIRN_STOP_RULE_NOT_LOADED &&
       head->kind != CAIRN_RECORD_WAIT) {
     return BPF_RB_FORCE_WAKEUP;
   }
-  // Asking is a helper call, so only one small sample in eight does.
-  if (size < 1024 && cairn_hash(head->time_ns) >> 61 != 0)
-    return BPF_RB_NO_WAKEUP;
+  const bool is_one_in_eight = cairn_hash(head->time_ns) >> 61 == 0;
+  // Names must be read while their functions, and their process, still exist.
+  if (is_one_in_eight && head->kind != CAIRN_RECORD_WAIT &&
+      has_vm_frames(sample)) {
+    return BPF_RB_FORCE_WAKEUP;
+  }
+  // Asking is a helper call, so only a few small samples do.
+  if (size < 1024 && !is_one_in_eight) return BPF_RB_NO_WAKEUP;
   return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > settings.ring_size / 8
              ? BPF_RB_FORCE_WAKEUP
              : BPF_RB_NO_WAKEUP;
@@ -36,7 +54,7 @@ CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample_head* head,
 CAIRN_INLINE bool send_sample(struct cairn_sample* sample,
                               uint64_t max_payload) {
   uint64_t size = cairn_sample_size(&sample->head);
-  const uint64_t flag = wakeup_flag(&sample->head, size);
+  const uint64_t flag = wakeup_flag(sample, size);
   barrier_var(size);
   return size <= cairn_max_payload_offset(settings.max_depth) + max_payload &&
          bpf_ringbuf_output(&ring, sample, size, flag) == 0;

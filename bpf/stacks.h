@@ -11,6 +11,7 @@
 #include "bpf/state.h"
 #include "bpf/target.h"
 #include "bpf/unwind/walker.h"
+#include "bpf/vm_stack.h"
 #include "bpf/walk_env.h"
 
 CAIRN_ASSERT(sizeof(struct cairn_arch_registers) <=
@@ -72,24 +73,10 @@ CAIRN_INLINE void walk_plain_frames(const struct cairn_walk_env* given,
   }
 }
 
-// Walks some plain frames, and then one of any kind.
-static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
-  (void)turn;
-  // A loop for each mode, so that neither carries the other's state.
-  if (settings.use_unwind_rules) {
-    walk_plain_frames(given, true);
-  } else {
-    walk_plain_frames(given, false);
-  }
-  struct cairn_scratch* scratch = given->scratch;
-  struct cairn_walk_env env = {scratch, given->cache, false};
+// Returns whether the walk is over.
+CAIRN_INLINE long add_frame(struct cairn_scratch* scratch, uint64_t frame,
+                            uint64_t sp, int stop) {
   struct cairn_sample_head* head = &scratch->sample.head;
-  if (head->user_frames >= settings.max_depth) return 1;
-  if (scratch->walk.probed_return_count != 0) undo_return_probe(scratch);
-  const uint64_t sp = scratch->walk.sp;
-  uint64_t frame = 0;
-  const int stop =
-      cairn_step(&env, &scratch->walk, settings.use_unwind_rules, &frame);
   uint64_t place = head->user_frames;
   barrier_var(place);
   if (place >= settings.max_depth) return 1;
@@ -100,6 +87,50 @@ static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
   if (stop == CAIRN_STEPPED) return 0;
   head->stop_reason = stop;
   return 1;
+}
+
+CAIRN_INLINE long walk_vm_frame(struct cairn_scratch* scratch) {
+  const uint64_t place = scratch->sample.head.user_frames;
+  if (place >= settings.max_depth) return 1;
+  const uint64_t sp = scratch->walk.sp;
+  uint64_t frame = 0;
+  const int stop = step_in_vm(scratch, place, &frame);
+  return add_frame(scratch, frame, sp, stop);
+}
+
+// Walks some plain frames, and then one of any kind.
+static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
+  (void)turn;
+  struct cairn_scratch* scratch = given->scratch;
+  const bool reads_vms = settings.use_unwind_rules && settings.walk_runtimes;
+  if (reads_vms && scratch->vm.is_in_vm) return walk_vm_frame(scratch);
+  // A loop for each mode, so that neither carries the other's state.
+  if (settings.use_unwind_rules) {
+    walk_plain_frames(given, true);
+  } else {
+    walk_plain_frames(given, false);
+  }
+  struct cairn_walk_env env = {scratch, given->cache, false};
+  struct cairn_sample_head* head = &scratch->sample.head;
+  if (head->user_frames >= settings.max_depth) return 1;
+  if (scratch->walk.probed_return_count != 0) undo_return_probe(scratch);
+  const uint64_t sp = scratch->walk.sp;
+  uint64_t frame = 0;
+  const int stop =
+      cairn_step(&env, &scratch->walk, settings.use_unwind_rules, &frame);
+  if (reads_vms && stop == CAIRN_STOP_RULE_NOT_LOADED && enter_vm(scratch)) {
+    return 0;
+  }
+  return add_frame(scratch, frame, sp, stop);
+}
+
+// From scratch->walk to the root, and then a runtime's frames.
+CAIRN_INLINE void walk_to_root(struct cairn_walk_env* env) {
+  struct cairn_scratch* scratch = env->scratch;
+  forget_vm(scratch);
+  // It takes a turn to enter a virtual machine's code.
+  bpf_loop(2 * settings.max_depth, walk_some_frames, env, 0);
+  if (!add_vm_stack(scratch)) add_runtime_stack(scratch);
 }
 
 // Those that the task last had in user mode. In exec they may belong to a
@@ -148,8 +179,7 @@ CAIRN_INLINE void walk_user_stack(struct cairn_scratch* scratch,
   if (!open_walk_env(&env, scratch) || !begin_walk(scratch, task)) return;
   scratch->sample.head.stop_reason = CAIRN_STOP_DEPTH_LIMIT;
   look_for_runtime(scratch, task);
-  bpf_loop(settings.max_depth, walk_some_frames, &env, 0);
-  add_runtime_stack(scratch);
+  walk_to_root(&env);
 }
 
 CAIRN_INLINE bool is_walk_paused(const struct cairn_sample* sample) {

@@ -93,8 +93,7 @@ CAIRN_INLINE void add_stack_from_entry(struct cairn_scratch* scratch,
   walk->pc &= ~walk->signature_mask;
   walk->interrupted = 0;
   head->stop_reason = CAIRN_STOP_DEPTH_LIMIT;
-  bpf_loop(settings.max_depth, walk_some_frames, &env, 0);
-  add_runtime_stack(scratch);
+  walk_to_root(&env);
   copy_stack_if_paused(scratch);
 }
 

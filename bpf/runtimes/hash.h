@@ -8,11 +8,6 @@
 
 #define CAIRN_BLOCK_WORDS 8
 
-CAIRN_INLINE uint64_t cairn_mix(uint64_t hash, uint64_t word) {
-  hash = cairn_hash(hash ^ word);
-  return hash ^ hash >> 32;
-}
-
 struct cairn_hashing {
   struct cairn_runtime_walk* walk;
   uint64_t hash;

@@ -6,32 +6,17 @@
 // compiled for BPF, and natively for threads that were found asleep.
 //
 // All that it reads may be forged. So it follows pointers only through
-// cairn_copy_memory, and every loop has a bound. A loop is either unrolled or a
-// CAIRN_LOOP, since Linux 6.1 refuses some others for the order of their code.
+// cairn_copy_memory, and every loop has a bound.
 
 #include <stdbool.h>
 
+#include "bpf/runtimes/routine.h"
 #include "cairn/rule_tables.h"
 #include "cairn/runtime.h"
 #include "cairn/runtime_place.h"
 #include "cairn/walk.h"
 // After the above, which they use.
 #include "bpf/runtimes/python/state.h"
-
-#ifdef __bpf__
-// A global function, which the verifier checks once rather than at each call.
-// It takes each pointer for one that may be null. Where the CPU's returns are
-// guarded a call is costly, so what runs for every frame is inline.
-#define CAIRN_ROUTINE __attribute__((noinline))
-#define CAIRN_LOOP(count, turn, context) bpf_loop(count, turn, context, 0)
-#else
-#define CAIRN_ROUTINE static inline
-#define CAIRN_LOOP(count, turn, context) \
-  for (uint32_t i = 0; i < (count) && (turn)(i, context) == 0; ++i) continue
-#endif
-
-// Keeps the compiler from moving a check away from where the verifier needs it.
-#define CAIRN_OPAQUE(variable) __asm__ volatile("" : "+r"(variable))
 
 #define CAIRN_RUNTIME_BUFFER 4096
 
@@ -74,11 +59,6 @@ CAIRN_INLINE bool cairn_is_defined(struct cairn_runtime_walk* walk,
                                    uint64_t key);
 // `definition`, and `definition_size` bytes after it.
 CAIRN_INLINE bool cairn_send_definition(struct cairn_runtime_walk* walk);
-
-// A read that faults costs as much as ten that do not.
-CAIRN_INLINE bool cairn_may_be_pointer(uint64_t word) {
-  return word % 8 == 0 && word >= 0x10000 && word >> 52 == 0;
-}
 
 // 0 if it cannot be read.
 CAIRN_INLINE uint64_t cairn_peek(struct cairn_runtime_walk* walk,

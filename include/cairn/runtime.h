@@ -8,6 +8,8 @@
 enum cairn_runtime_id {
   CAIRN_RUNTIME_NONE = 0,
   CAIRN_RUNTIME_PYTHON = 1,
+  CAIRN_RUNTIME_HOTSPOT = 2,
+  CAIRN_RUNTIME_V8 = 3,
 };
 
 enum cairn_runtime_outcome {
@@ -18,6 +20,9 @@ enum cairn_runtime_outcome {
   CAIRN_RUNTIME_TRUNCATED = 3,
   // The chain of frames was half built or corrupt, so none of it is sent.
   CAIRN_RUNTIME_BROKEN = 4,
+  // The native walk found the frames. They are cairn_vm_frames, and no stack
+  // pointers follow.
+  CAIRN_RUNTIME_IN_VM = 5,
 };
 
 // In a sample, this is followed by its frames, leaf first. If there are any,

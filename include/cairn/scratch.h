@@ -5,6 +5,7 @@
 #include "cairn/record.h"
 #include "cairn/rule_tables.h"
 #include "cairn/runtime_place.h"
+#include "cairn/vm.h"
 #include "cairn/walk.h"
 
 #define CAIRN_WINDOW_SIZE 1024
@@ -24,6 +25,7 @@ CAIRN_ASSERT_SIZE(cairn_recent_rule, 16);
 
 // Where a BPF program builds a sample. Userspace only sizes it.
 struct cairn_scratch {
+  struct cairn_vm_walk vm;
   struct cairn_runtime_place recent_places[CAIRN_RECENT_PLACES];  // By PID.
   struct cairn_recent_rule recent_rules[1 << CAIRN_RECENT_RULE_BITS];
   // A hash of the address space and the epoch, above the bits of an index.
@@ -38,8 +40,8 @@ struct cairn_scratch {
   uint64_t window[CAIRN_WINDOW_SIZE / 8];
   struct cairn_sample sample;  // Runs on past the struct's end.
 };
-CAIRN_ASSERT_SIZE(cairn_scratch, 5272);
-CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 5176);
+CAIRN_ASSERT(sizeof(struct cairn_scratch) == 12888);
+CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 12792);
 
 // Before the kernel's frames.
 CAIRN_INLINE uint64_t cairn_most_user_words(uint64_t max_depth) {

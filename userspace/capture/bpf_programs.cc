@@ -44,6 +44,7 @@ absl::Status BpfPrograms::Configure(const cairn_settings& settings,
   if (!settings.use_unwind_rules) {
     bpf_map__set_max_entries(maps.process_tables, 1);
     bpf_map__set_max_entries(maps.copy_plans, 1);
+    bpf_map__set_max_entries(maps.vms, 1);
   }
   bpf_program__set_autoload(programs.cairn_follow_fork,
                             settings.only_followed_pids != 0);
@@ -136,6 +137,13 @@ void BpfPrograms::SetProcessTable(uint32_t pid,
   if (table == nullptr ||
       bpf_map_update_elem(tables, &pid, table, BPF_ANY) != 0) {
     bpf_map_delete_elem(tables, &pid);
+  }
+}
+
+void BpfPrograms::SetVm(uint32_t pid, const cairn_vm* vm) {
+  const int vms = bpf_map__fd(object_->maps.vms);
+  if (vm == nullptr || bpf_map_update_elem(vms, &pid, vm, BPF_ANY) != 0) {
+    bpf_map_delete_elem(vms, &pid);
   }
 }
 

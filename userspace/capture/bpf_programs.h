@@ -54,6 +54,7 @@ class BpfPrograms : public WalkerTables {
   // These three need settings that ask for unwind rules.
   cairn_rule_cache& rule_cache() override { return *rule_cache_; }
   void SetProcessTable(uint32_t pid, const cairn_process_table* table) override;
+  void SetVm(uint32_t pid, const cairn_vm* vm) override;
   void SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) override;
 
   cairn_runtime_tables& runtime_tables();

@@ -40,13 +40,20 @@ std::optional<RuntimeStack> DecodeRuntimeStack(absl::string_view bytes,
                                                size_t native_frames) {
   if (bytes.empty()) return RuntimeStack();
   const auto head = ByteReader(bytes).Read<cairn_runtime_stack>();
-  if (head.frame_count == 0) native_frames = 0;
+  const bool is_in_vm = head.outcome == CAIRN_RUNTIME_IN_VM;
+  if (head.frame_count == 0 || is_in_vm) native_frames = 0;
   if (bytes.size() !=
       8 * cairn_runtime_words(head.frame_count, native_frames)) {
     return std::nullopt;
   }
-  const auto* frames =
-      reinterpret_cast<const cairn_runtime_frame*>(bytes.data() + sizeof(head));
+  const char* after_head = bytes.data() + sizeof(head);
+  if (is_in_vm) {
+    return RuntimeStack{
+        .head = head,
+        .vm_frames = {reinterpret_cast<const cairn_vm_frame*>(after_head),
+                      head.frame_count}};
+  }
+  const auto* frames = reinterpret_cast<const cairn_runtime_frame*>(after_head);
   return RuntimeStack{
       head,
       {frames, head.frame_count},

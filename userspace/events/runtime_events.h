@@ -10,6 +10,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "cairn/runtime.h"
+#include "cairn/vm.h"
 
 namespace cairn {
 
@@ -19,6 +20,8 @@ struct RuntimeStack {
   absl::Span<const cairn_runtime_frame> frames;  // Leaf first.
   // With frames, the low half of each native frame's stack pointer.
   absl::Span<const uint32_t> stack_pointers;
+  // In place of those two, for a virtual machine. Leaf first.
+  absl::Span<const cairn_vm_frame> vm_frames;
 };
 
 // What the key of a frame stands for, in the runtime's own encodings.

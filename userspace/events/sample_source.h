@@ -11,6 +11,7 @@
 #include "cairn/copy_plan.h"
 #include "cairn/rule_tables.h"
 #include "cairn/runtime.h"
+#include "cairn/vm.h"
 #include "userspace/events/task_event.h"
 #include "userspace/profile/profile_info.h"
 
@@ -26,6 +27,7 @@ class WalkerTables {
   // Null removes the process's table. The source may also drop one at any time.
   virtual void SetProcessTable(uint32_t pid,
                                const cairn_process_table* table) = 0;
+  virtual void SetVm(uint32_t pid, const cairn_vm* vm) = 0;  // The same.
   virtual void SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) = 0;
 };
 

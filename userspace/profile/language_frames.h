@@ -24,6 +24,13 @@ inline bool IsLanguageFrame(const Profile& profile, FrameId frame) {
   return IsLanguageModule(profile.modules[profile.frames[frame].module]);
 }
 
+// Whether the frame above `stack` is a "runner": the native frame that was
+// running the language frame at which `stack` ends.
+inline bool IsBelowRunner(const Profile& profile, const Stack& stack) {
+  return stack.parent != StackId() && IsLanguageFrame(profile, stack.frame) &&
+         !IsLanguageFrame(profile, profile.stacks[stack.parent].frame);
+}
+
 inline bool HasLanguageFrames(const Profile& profile) {
   return std::ranges::any_of(profile.modules, IsLanguageModule);
 }

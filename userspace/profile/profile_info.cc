@@ -49,6 +49,8 @@ const char* KeyOf(Counter counter) {
       return "language_stacks_mended";
     case Counter::kLanguageTruncated:
       return "language_stacks_truncated";
+    case Counter::kLanguageIncomplete:
+      return "language_stacks_incomplete";
     case Counter::kLanguageUnnamed:
       return "language_stacks_unnamed";
     case Counter::kLanguageBroken:

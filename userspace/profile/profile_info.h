@@ -26,9 +26,10 @@ enum class Counter {
   kMappingLosses,  // How often the kernel dropped mapping records.
   // A sample in a language runtime's code adds to one of these.
   kLanguageWhole,
-  kLanguageMended,     // Whole, although its newest frame was half built.
-  kLanguageTruncated,  // By the depth limit.
-  kLanguageUnnamed,    // Some of its functions could not be read.
+  kLanguageMended,      // Whole, although its newest frame was half built.
+  kLanguageTruncated,   // By the depth limit.
+  kLanguageIncomplete,  // With the native walk that was finding its frames.
+  kLanguageUnnamed,     // Some of its functions could not be read.
   // These two have only their native frames.
   kLanguageBroken,    // The chain of frames was half built or corrupt.
   kLanguageUnplaced,  // It did not fit the native stack.

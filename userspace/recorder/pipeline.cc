@@ -89,7 +89,8 @@ void Pipeline::Handle(SampleEvent event) {
     const UserStack& stack = user->stack;
     const RuntimeStacks::Result named = runtimes_->Resolve(
         *user->process, event.task, stack.runtime,
-        {stack.frames, stack.stop_reason == CAIRN_STOP_COMPLETE});
+        {stack.frames, stack.stop_reason == CAIRN_STOP_COMPLETE,
+         stack.stop_reason == CAIRN_STOP_DEPTH_LIMIT});
     event.runtime_frames = named.frames;
     if (named.outcome) account_.Count(*named.outcome);
   }

@@ -14,6 +14,7 @@ namespace cairn {
 struct NativeStack {
   absl::Span<const NativeFrame> frames;  // Leaf first.
   bool is_complete = false;
+  bool is_truncated = false;  // By --max-depth.
 };
 
 // Finds the native frame that was running each of a runtime's frames.

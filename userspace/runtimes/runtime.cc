@@ -1,13 +1,17 @@
 #include "userspace/runtimes/runtime.h"
 
 #include <algorithm>
+#include <atomic>
 
+#include "userspace/runtimes/hotspot/hotspot.h"
 #include "userspace/runtimes/python/python.h"
+#include "userspace/runtimes/v8/v8.h"
 
 namespace cairn {
 
 absl::Span<const Runtime* const> AllRuntimes() {
-  static const Runtime* const kRuntimes[] = {&PythonRuntime()};
+  static const Runtime* const kRuntimes[] = {&PythonRuntime(),
+                                             &HotSpotRuntime(), &V8Runtime()};
   return kRuntimes;
 }
 
@@ -23,6 +27,11 @@ const Runtime* RuntimeOfModule(absl::string_view module_path) {
     if (runtime->module_path() == module_path) return runtime;
   }
   return nullptr;
+}
+
+uint64_t NewFunctionId() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
 }
 
 uint32_t RuntimeFunction::LineAt(int32_t position) const {

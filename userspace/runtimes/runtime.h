@@ -5,6 +5,8 @@
 
 #include <bitset>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,12 +18,18 @@
 
 namespace cairn {
 
+class VirtualMachine;
+struct LoadedRuntime;
+
 // What is known of a binary that holds a runtime.
 struct RuntimeBuild {
   // The walker tells a runtime's version from its memory alone. Its frames
   // count only if it arrived at one of these variants.
   std::bitset<256> variants;
-  // If there are none: what the build is, and which ones would do.
+  // For a runtime that compiles to machine code, in place of variants: makes
+  // what reads one process.
+  std::function<std::unique_ptr<VirtualMachine>(const LoadedRuntime&)> attach;
+  // If there is neither: what the build is, and which ones would do.
   std::string refusal;
   // The code of the interpreter's loop; empty if no symbol gives it.
   FileOffset loop_start;
@@ -44,6 +52,9 @@ struct RuntimeFunction {
   std::vector<LineRange> lines;
 };
 
+// For RuntimeFrame::function_id. Each call gives another.
+uint64_t NewFunctionId();
+
 // One language runtime. It has no state: RuntimeBuilds holds what it says of
 // each binary, and RuntimeStacks what it says of each process.
 class Runtime {
@@ -53,11 +64,16 @@ class Runtime {
   virtual cairn_runtime_id id() const = 0;
   // The path of the module that its frames are in, such as "[python]".
   virtual absl::string_view module_path() const = 0;
+  // Whether the native walk finds its frames, so that they end where that does.
+  virtual bool is_on_native_stack() const { return false; }
 
   // By its contents, never by its name. It is asked of every binary in every
   // sampled process, so it reads little.
   virtual std::optional<RuntimeBuild> Recognize(const ElfFile& file) const = 0;
-  virtual RuntimeFunction Decode(const Definition& definition) const = 0;
+  // Only interpreters send definitions.
+  virtual RuntimeFunction Decode(const Definition& /*definition*/) const {
+    return {};
+  }
   // Whether a native function of this name only passes control between the
   // language's functions and what they call.
   virtual bool IsDispatch(absl::string_view function) const = 0;

@@ -20,7 +20,8 @@ LoadedRuntimes RuntimeBuilds::Find(Process& process, uint32_t tid) {
       loaded.is_certain = false;
     } else if (finding->runtime != nullptr) {
       loaded.mappings.push_back({finding->runtime, finding->build,
-                                 mapping.start, end, mapping.offset});
+                                 mapping.start, end, mapping.offset,
+                                 mapping.file});
     }
   }
   return loaded;
@@ -38,15 +39,18 @@ const RuntimeBuilds::Finding* RuntimeBuilds::Examine(const MappedFile& file,
   for (const Runtime* runtime : AllRuntimes()) {
     std::optional<RuntimeBuild> build = runtime->Recognize(**elf);
     if (!build) continue;
-    if (build->variants.none() && warned_of_.insert(build->refusal).second) {
-      warn_(absl::StrCat(ToPrintable(file.path), " is ", build->refusal,
-                         "; its stacks have native frames only"));
-    }
+    if (build->variants.none() && !build->attach) Refuse(file, build->refusal);
     finding.runtime = runtime;
     finding.build = std::make_shared<const RuntimeBuild>(*std::move(build));
     break;
   }
   return &finding;
+}
+
+void RuntimeBuilds::Refuse(const MappedFile& file, const std::string& refusal) {
+  if (!warned_of_.insert(refusal).second) return;
+  warn_(absl::StrCat(ToPrintable(file.path), " is ", refusal,
+                     "; its stacks have native frames only"));
 }
 
 void RuntimeBuilds::Sweep() {

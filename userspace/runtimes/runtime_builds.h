@@ -30,6 +30,7 @@ struct LoadedRuntime {
   RuntimeAddress start;
   RuntimeAddress end;
   FileOffset offset;
+  std::shared_ptr<MappedFile> file;
 };
 
 struct LoadedRuntimes {
@@ -47,6 +48,9 @@ class RuntimeBuilds {
 
   // `tid` is one of its threads.
   LoadedRuntimes Find(Process& process, uint32_t tid);
+
+  // Says, once, that a binary's runtime cannot be read; see RuntimeBuild.
+  void Refuse(const MappedFile& file, const std::string& refusal);
 
   // Lets go of what belongs to binaries that are gone.
   void Sweep();

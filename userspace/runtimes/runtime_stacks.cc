@@ -53,8 +53,26 @@ RuntimeStacks::KnownProcess& RuntimeStacks::Examined(Process& process,
     // BPF notices new code by its size, and may do so before the kernel has
     // reported it. The mark that we set then is wrong.
     if (was_native && known.NeedsSearching()) SetNativeMark(task.pid, 0);
+    if (known.vm == nullptr) AttachToVm(known, task);
   }
   return known;
+}
+
+void RuntimeStacks::AttachToVm(KnownProcess& known, const SampledTask& task) {
+  for (const LoadedRuntime& code : known.loaded.mappings) {
+    if (!code.build->attach) continue;
+    known.vm = std::make_unique<VmProcess>(
+        host_, task, code, [this, file = code.file](const std::string& why) {
+          builds_.Refuse(*file, why);
+        });
+    return;
+  }
+}
+
+const VmProcess* RuntimeStacks::Revise(const Process& process) {
+  const auto found = by_pid_.find(process.pid);
+  VmProcess* vm = found == by_pid_.end() ? nullptr : found->second.vm.get();
+  return vm != nullptr && vm->Revise(process.memory) ? vm : nullptr;
 }
 
 void RuntimeStacks::SetNativeMark(uint32_t pid, uint64_t mark) {
@@ -65,7 +83,7 @@ void RuntimeStacks::SetNativeMark(uint32_t pid, uint64_t mark) {
 void RuntimeStacks::Define(const Definition& definition) {
   if (const Runtime* runtime = RuntimeWithId(definition.runtime)) {
     Known(definition.pid, definition.address_space)
-        .functions.Add(definition.key, ++last_function_id_,
+        .functions.Add(definition.key, NewFunctionId(),
                        runtime->Decode(definition));
   }
 }
@@ -79,6 +97,11 @@ RuntimeStacks::Result RuntimeStacks::Resolve(Process& process,
   if (stack.head.code_mark != 0 && known.version == process.version &&
       !known.NeedsSearching()) {
     SetNativeMark(task.pid, stack.head.code_mark);
+  }
+  if (known.vm != nullptr && !stack.vm_frames.empty()) {
+    const std::optional<Counter> outcome =
+        known.vm->Name(task.tid, stack.vm_frames, native, frames_);
+    return {frames_, outcome};
   }
   if (!known.Accepts(stack.head)) return {};
   if (stack.head.outcome == CAIRN_RUNTIME_BROKEN) {

@@ -2,6 +2,7 @@
 #define CAIRN_USERSPACE_RUNTIMES_RUNTIME_STACKS_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "userspace/runtimes/defined_functions.h"
 #include "userspace/runtimes/interleave.h"
 #include "userspace/runtimes/runtime_builds.h"
+#include "userspace/runtimes/vm/vm_process.h"
 
 namespace cairn {
 
@@ -21,7 +23,8 @@ namespace cairn {
 // BPF finds and walks a runtime by itself, and sends each function's definition
 // ahead of its first sample. This class keeps those for each process. It also
 // answers BPF: a process whose binaries hold no runtime, or one of an unknown
-// version, is not searched again. Not thread-safe.
+// version, is not searched again. A virtual machine's frames go to the
+// process's VmProcess instead. Not thread-safe.
 class RuntimeStacks {
  public:
   struct Result {
@@ -49,6 +52,13 @@ class RuntimeStacks {
   RuntimeStack WalkSleeper(Process& process, const SampleEvent& event,
                            std::vector<cairn_runtime_frame>& frames);
 
+  // Null for most processes. It holds until the next call of any method.
+  VmProcess* VmOf(Process& process, const SampledTask& task) {
+    return Examined(process, task).vm.get();
+  }
+  // For ProcessTracker::Hooks. The process's machine, if that has changed.
+  const VmProcess* Revise(const Process& process);
+
   void Forget(uint32_t pid) { by_pid_.erase(pid); }
   // Call it about once a second.
   void Sweep();
@@ -62,6 +72,7 @@ class RuntimeStacks {
     size_t samples_until_next_look = 0;
     bool has_had_frames = false;
     Interleaver interleaver;
+    std::unique_ptr<VmProcess> vm;
 
     bool NeedsSearching() const;
     bool Accepts(const cairn_runtime_stack& head) const;
@@ -70,6 +81,7 @@ class RuntimeStacks {
   KnownProcess& Known(uint32_t pid, uint64_t address_space);
   // With its runtimes brought up to date, unless that would cost too much.
   KnownProcess& Examined(Process& process, const SampledTask& task);
+  void AttachToVm(KnownProcess& known, const SampledTask& task);
   void SetNativeMark(uint32_t pid, uint64_t mark);
   Result Name(KnownProcess& known, const RuntimeStack& stack,
               absl::Span<const uint32_t> places);
@@ -79,7 +91,6 @@ class RuntimeStacks {
   RuntimeBuilds builds_;
   uint32_t max_depth_;
   absl::flat_hash_map<uint32_t, KnownProcess> by_pid_;
-  uint64_t last_function_id_ = 0;
   std::vector<RuntimeFrame> frames_;
 };
 

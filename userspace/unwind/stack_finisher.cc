@@ -7,10 +7,11 @@
 namespace cairn {
 
 StackFinisher::StackFinisher(ProcessTracker& processes, BinaryStore& binaries,
-                             WalkerTables& tables,
+                             WalkerTables& tables, RuntimeStacks* runtimes,
                              DebugFileFinder find_debug_file, size_t max_depth)
     : processes_(processes),
       tables_(tables),
+      runtimes_(runtimes),
       rules_(binaries, tables.rule_cache(), std::move(find_debug_file)),
       max_depth_(max_depth) {}
 
@@ -35,10 +36,20 @@ UserStack StackFinisher::Finish(Process& process, const SampleEvent& sample) {
     }
     rules_.Clear();
   }
-  const UserStack stack = Resume(process, taught, sample);
+  VmProcess* vm = VmOf(process, task);
+  const UserStack stack = Resume(process, taught, vm, sample);
   // Even without changes, since BPF may have evicted the table.
   Publish(task.pid, taught);
+  PublishVm(task.pid, vm);
   return stack;
+}
+
+VmProcess* StackFinisher::VmOf(Process& process, const SampledTask& task) {
+  return runtimes_ == nullptr ? nullptr : runtimes_->VmOf(process, task);
+}
+
+void StackFinisher::PublishVm(uint32_t pid, const VmProcess* vm) {
+  if (vm != nullptr) tables_.SetVm(pid, &vm->taught());
 }
 
 TaughtProcess& StackFinisher::TaughtOf(const SampledTask& task) {
@@ -62,14 +73,17 @@ UserStack StackFinisher::WalkSleeper(Process& process, const SampledTask& task,
   const auto on_code = [&](const CodePlace& at) { Introduce(taught, at); };
   const LiveMemory memory(processes_.host().proc, task.tid);
   frames_.clear();
-  ThreadWalker walker(processes_, rules_, {process, task.tid, memory, on_code});
+  VmProcess* vm = VmOf(process, task);
+  ThreadWalker walker(processes_, rules_,
+                      {process, task.tid, memory, on_code, vm});
   const cairn_stop_reason stop = walker.Walk(walk, max_depth_, frames_);
   if (taught.has_changes()) Publish(task.pid, taught);
+  if (!walker.vm_frames().empty()) PublishVm(task.pid, vm);
   return Walked(walker, stop, {});
 }
 
 UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
-                                const SampleEvent& sample) {
+                                VmProcess* vm, const SampleEvent& sample) {
   const StackCopy* copy = sample.stack_copy;
   std::vector<uint64_t> read;
   std::optional<uint64_t> missed;
@@ -81,7 +95,7 @@ UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
   };
   const auto on_code = [&](const CodePlace& at) { Introduce(taught, at); };
   ThreadWalker walker(processes_, rules_,
-                      {process, sample.task.tid, read_stack, on_code});
+                      {process, sample.task.tid, read_stack, on_code, vm});
   if (copy == nullptr) {
     const cairn_rule last = walker.RuleOf(sample.user_frames.back());
     return {
@@ -94,8 +108,15 @@ UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
   const cairn_stop_reason stop = walker.Walk(copy->walk, max_depth_, frames_);
   const bool left_copy = stop == CAIRN_STOP_UNREADABLE_STACK;
   PlanCopies(sample.task, std::move(read), left_copy ? missed : std::nullopt);
-  return Walked(walker, left_copy ? CAIRN_STOP_COPY_TOO_SHORT : stop,
-                sample.runtime_stack);
+  const UserStack stack =
+      Walked(walker, left_copy ? CAIRN_STOP_COPY_TOO_SHORT : stop,
+             sample.runtime_stack);
+  if (vm != nullptr) {
+    vm->DistrustIfLate(
+        sample.time_ns, frames_,
+        absl::MakeSpan(vm_frames_).last(walker.vm_frames().size()));
+  }
+  return stack;
 }
 
 UserStack StackFinisher::Walked(const ThreadWalker& walker,
@@ -103,9 +124,17 @@ UserStack StackFinisher::Walked(const ThreadWalker& walker,
   const std::vector<uint32_t>& later = walker.stack_pointers();
   stack_pointers_.assign(earlier.stack_pointers.begin(),
                          earlier.stack_pointers.end());
-  stack_pointers_.resize(frames_.size() - later.size());
+  const size_t kept = frames_.size() - later.size();
+  stack_pointers_.resize(kept);
   stack_pointers_.insert(stack_pointers_.end(), later.begin(), later.end());
   earlier.stack_pointers = stack_pointers_;
+  vm_frames_.clear();
+  for (const cairn_vm_frame& frame : earlier.vm_frames) {
+    if (frame.native_frame < kept) vm_frames_.push_back(frame);
+  }
+  vm_frames_.insert(vm_frames_.end(), walker.vm_frames().begin(),
+                    walker.vm_frames().end());
+  earlier.vm_frames = vm_frames_;
   return {frames_, static_cast<StopReason>(stop), earlier};
 }
 
@@ -122,6 +151,7 @@ void StackFinisher::PlanCopies(const SampledTask& task,
 }
 
 void StackFinisher::Revise(const Process& process) {
+  if (runtimes_ != nullptr) PublishVm(process.pid, runtimes_->Revise(process));
   const auto found = taught_.find(process.pid);
   if (found == taught_.end()) return;
   found->second.Revise(process.memory);
@@ -129,7 +159,9 @@ void StackFinisher::Revise(const Process& process) {
 }
 
 void StackFinisher::Forget(uint32_t pid) {
-  if (taught_.erase(pid) != 0) tables_.SetProcessTable(pid, nullptr);
+  if (taught_.erase(pid) == 0) return;
+  tables_.SetProcessTable(pid, nullptr);
+  tables_.SetVm(pid, nullptr);
 }
 
 void StackFinisher::Publish(uint32_t pid, TaughtProcess& taught) {

@@ -10,6 +10,7 @@
 #include "userspace/events/sample_source.h"
 #include "userspace/process/process_tracker.h"
 #include "userspace/profile/stop_reason.h"
+#include "userspace/runtimes/runtime_stacks.h"
 #include "userspace/unwind/teach/copy_planner.h"
 #include "userspace/unwind/teach/rule_library.h"
 #include "userspace/unwind/teach/taught_process.h"
@@ -33,9 +34,10 @@ struct UserStack {
 // thread-safe.
 class StackFinisher {
  public:
+  // `runtimes` may be null.
   StackFinisher(ProcessTracker& processes, BinaryStore& binaries,
-                WalkerTables& tables, DebugFileFinder find_debug_file,
-                size_t max_depth);
+                WalkerTables& tables, RuntimeStacks* runtimes,
+                DebugFileFinder find_debug_file, size_t max_depth);
 
   // The result holds as long as the sample does, and until the next call.
   UserStack Finish(Process& process, const SampleEvent& sample);
@@ -53,8 +55,10 @@ class StackFinisher {
 
  private:
   TaughtProcess& TaughtOf(const SampledTask& task);
+  VmProcess* VmOf(Process& process, const SampledTask& task);
+  void PublishVm(uint32_t pid, const VmProcess* vm);
   void Introduce(TaughtProcess& taught, const CodePlace& place);
-  UserStack Resume(Process& process, TaughtProcess& taught,
+  UserStack Resume(Process& process, TaughtProcess& taught, VmProcess* vm,
                    const SampleEvent& sample);
   // The walk's frames, after the first ones of `earlier`.
   UserStack Walked(const ThreadWalker& walker, cairn_stop_reason stop,
@@ -65,12 +69,14 @@ class StackFinisher {
 
   ProcessTracker& processes_;
   WalkerTables& tables_;
+  RuntimeStacks* runtimes_;
   RuleLibrary rules_;
   size_t max_depth_;
   absl::flat_hash_map<uint32_t, TaughtProcess> taught_;
   absl::flat_hash_map<uint32_t, CopyPlanner> planners_;  // By thread.
   std::vector<NativeFrame> frames_;
   std::vector<uint32_t> stack_pointers_;  // Of those frames.
+  std::vector<cairn_vm_frame> vm_frames_;
 };
 
 }  // namespace cairn

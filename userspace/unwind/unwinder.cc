@@ -10,7 +10,7 @@ Unwinder::Unwinder(ProcessTracker& processes, BinaryStore& binaries,
     : processes_(processes),
       finisher_(tables == nullptr ? nullptr
                                   : std::make_unique<StackFinisher>(
-                                        processes, binaries, *tables,
+                                        processes, binaries, *tables, runtimes,
                                         std::move(find_debug_file), max_depth)),
       wait_stacks_(processes, finisher_.get(), runtimes, max_depth) {
   if (!finisher_) entry_frames_.emplace(processes, binaries);

@@ -21,8 +21,8 @@ void WaitStacks::Hold(const SampleEvent& event) {
     if (runtimes_ != nullptr) {
       const RuntimeStack walked =
           runtimes_->WalkSleeper(*process, event, runtime_frames_);
-      stack.runtime = {walked.head, walked.frames,
-                       stack.runtime.stack_pointers};
+      stack.runtime.head = walked.head;
+      stack.runtime.frames = walked.frames;
     }
     held.read_ns = processes_.host().clock.Now();
   } else if (finisher_ != nullptr) {
@@ -30,8 +30,15 @@ void WaitStacks::Hold(const SampleEvent& event) {
   }
   held.frames.assign(stack.frames.begin(), stack.frames.end());
   held.stop_reason = stack.stop_reason;
-  const auto& [head, frames, stack_pointers] = stack.runtime;
+  const auto& [head, frames, stack_pointers, vm_frames] = stack.runtime;
   held.runtime = head;
+  held.vm_frames.assign(vm_frames.begin(), vm_frames.end());
+  // The functions are certain to exist only while the thread waits in them.
+  if (VmProcess* vm = vm_frames.empty() || runtimes_ == nullptr
+                          ? nullptr
+                          : runtimes_->VmOf(*process, event.task)) {
+    vm->ReadAhead(event.task.tid, vm_frames, stack.frames);
+  }
   if (frames.empty()) return;
   held.runtime_frames.assign(frames.begin(), frames.end());
   held.stack_pointers.assign(stack_pointers.begin(), stack_pointers.end());
@@ -69,9 +76,10 @@ std::optional<UserStack> WaitStacks::Find(const SampleEvent& event) {
     return UserStack{absl::MakeSpan(held.frames).first(1),
                      CAIRN_STOP_UNREADABLE_STACK};
   }
-  return UserStack{held.frames,
-                   held.stop_reason,
-                   {held.runtime, held.runtime_frames, held.stack_pointers}};
+  return UserStack{
+      held.frames,
+      held.stop_reason,
+      {held.runtime, held.runtime_frames, held.stack_pointers, held.vm_frames}};
 }
 
 // An ended thread's stack survives one sweep, for records still in the ring.

@@ -50,6 +50,7 @@ class WaitStacks {
     cairn_runtime_stack runtime{};
     std::vector<cairn_runtime_frame> runtime_frames;
     std::vector<uint32_t> stack_pointers;
+    std::vector<cairn_vm_frame> vm_frames;
     // If they were read from the live thread: when that was over.
     int64_t read_ns = 0;
     bool was_used = true;  // Since the last sweep.

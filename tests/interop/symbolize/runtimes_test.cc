@@ -53,12 +53,16 @@ TEST_F(RuntimesTest, JitMapAtExitAndReusedAddresses) {
 TEST_F(RuntimesTest, Node) {
   shop_.Write("hot.js", kHotScript);
   for (const std::string flag : {"--perf-basic-prof", "--perf-prof"}) {
-    const Folded folded =
-        Record("node --no-turbo-inlining " + flag + " - <hot.js");
+    const Folded folded = Record(
+        "node --no-turbo-inlining " + flag + " - <hot.js", "--no-runtimes");
     EXPECT_GT(folded.Matching("churn").Total(), kHotSamples * 0.7) << folded;
+    EXPECT_EQ(folded.Matching("JS:churn").Total(),
+              folded.Matching("churn").Total())
+        << folded;
     EXPECT_THAT(summary(), Not(HasSubstr("--perf-basic-prof")));
   }
-  EXPECT_EQ(Record("node - <hot.js").Matching("churn").Total(), 0);
+  EXPECT_EQ(Record("node - <hot.js", "--no-runtimes").Matching("churn").Total(),
+            0);
   EXPECT_THAT(summary(), HasSubstr("--perf-basic-prof"));
 }
 
@@ -67,7 +71,8 @@ TEST_F(RuntimesTest, Java) {
   const Folded folded = Record(
       "mount -t proc none /proc; cp hot.jar /tmp; cd /tmp; "
       "java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
-      "-XX:+DumpPerfMapAtExit -XX:-Inline -jar hot.jar");
+      "-XX:+DumpPerfMapAtExit -XX:-Inline -jar hot.jar",
+      "--no-runtimes");
   EXPECT_GT(folded.Matching("Hot.churn").Total(), kHotSamples * 0.7) << folded;
 }
 

@@ -86,6 +86,7 @@ class Replay : public SampleSource,
 
   cairn_rule_cache& rule_cache() override { return *cache_; }
   void SetProcessTable(uint32_t pid, const cairn_process_table* table) override;
+  void SetVm(uint32_t /*pid*/, const cairn_vm* /*vm*/) override {}
   // A snapshot's copy is always its whole stack.
   void SetCopyPlan(uint32_t /*tid*/, const cairn_copy_plan& /*plan*/) override {
   }

@@ -101,8 +101,22 @@ TEST_F(JitTest, MapReadsAsPeopleSaveIt) {
       "\xef\xbb\xbf"
       "1000 10 JS:*f a.js:1\r\n\r\n0x2000\t0x10\tvoid A.b(int)");
   EXPECT_THAT(Names({{0x1000, 0}, {0x1010, 0}, {0x200f, 0}}),
-              ElementsAre("JS:*f a.js:1", "", "void A.b(int)"));
+              ElementsAre("JS:f a.js:1", "", "void A.b(int)"));
   EXPECT_THAT(warnings_, IsEmpty());
+}
+
+TEST_F(JitTest, AFunctionHasOneNameInEveryTier) {
+  WriteMap(
+      "1 1 JS:~leaf a.js:1\n2 1 JS:^leaf a.js:1\n3 1 JS:+leaf a.js:1\n"
+      "4 1 JS:*'leaf a.js:1\n5 1 LazyCompile:*leaf a.js:1\n"
+      "6 1 int [app] A::B(int[])[QuickJitted]\n"
+      "7 1 int [app] A::B(int[])[OptimizedTier1]\n"
+      "8 1 int [app] A::B(int[])[InstrumentedTier]\n9 1 table[Tiers] of f\n");
+  EXPECT_THAT(Names({{1, 0}, {2, 0}, {3, 0}, {4, 0}, {5, 0}}),
+              testing::Each("JS:leaf a.js:1"));
+  EXPECT_THAT(Names({{6, 0}, {7, 0}, {8, 0}}),
+              testing::Each("int [app] A::B(int[])"));
+  EXPECT_THAT(Names({{9, 0}}), ElementsAre("table[Tiers] of f"));
 }
 
 TEST_F(JitTest, MapMayGrowOrBeWrittenAnew) {

@@ -23,11 +23,18 @@ std::vector<bool> FindStacksAboveWalk(const Profile& profile) {
   return is_above;
 }
 
+bool IsGenerated(const Profile& profile, StackId stack) {
+  return stack != StackId() &&
+         profile.modules[profile.frames[profile.stacks[stack].frame].module]
+                 .kind == ModuleKind::kJit;
+}
+
 void CountByModule(const Profile& profile, Statistics& statistics) {
   for (uint32_t i = 0; i < profile.modules.size(); ++i) {
     statistics.modules.push_back({.id = ModuleId(i)});
   }
   std::vector<uint64_t> samples(profile.stacks.size());
+  std::vector<uint64_t> running(profile.stacks.size());
   std::vector<uint64_t> stopped(profile.stacks.size());
   for (const Sample& sample : profile.samples) {
     if (sample.stack == StackId()) continue;
@@ -44,7 +51,16 @@ void CountByModule(const Profile& profile, Statistics& statistics) {
     const Frame& frame = profile.frames[stack.frame];
     Statistics::OfModule& module = statistics.modules[frame.module.value()];
     module.frames += samples[i];
-    if (frame.names.lines.empty()) module.unnamed_frames += samples[i];
+    // A language frame is its runner's name.
+    if (frame.names.lines.empty())
+      module.unnamed_frames += samples[i] - running[i];
+    if (IsBelowRunner(profile, stack)) {
+      running[stack.parent.value()] += samples[i];
+    } else if (IsGenerated(profile, stack.parent) &&
+               IsGenerated(profile, StackId(i))) {
+      // And that of the stub that enters a virtual machine.
+      running[stack.parent.value()] += running[i];
+    }
     if (is_above_walk[stack.parent.value()] && !is_above_walk[i] &&
         !profile.modules[frame.module].in_kernel()) {
       module.stopped_walks += stopped[i];

@@ -9,6 +9,7 @@
 #include "userspace/profile/frame_variant.h"
 #include "userspace/profile/language_frames.h"
 #include "userspace/query/frames/stack_mixer.h"
+#include "userspace/runtimes/runtime.h"
 
 namespace cairn {
 namespace {
@@ -51,16 +52,26 @@ class FrameChooser {
   }
 
   ShownStack LanguageStack(const Sample& sample) {
-    // How the native walk ended says nothing of these frames.
     ShownStack shown{FramesOfKind(sample.stack, /*language=*/true),
                      CAIRN_STOP_COMPLETE};
-    if (shown.frames.empty()) shown.frames.push_back({NativeStandIn()});
+    if (shown.frames.empty()) {
+      shown.frames.push_back({NativeStandIn()});
+    } else if (IsOnNativeStack(shown.frames[0].id)) {
+      shown.stop_reason = sample.stop_reason;
+    }
     if (sample.kind == SampleKind::kCall && sample.stack != StackId()) {
       const FrameId traced = profile_.stacks[sample.stack].frame;
       if (!IsLanguageFrame(profile_, traced)) shown.frames.push_back({traced});
     }
     shown.MoveCutToStopReason(profile_);
     return shown;
+  }
+
+  // Otherwise, how the native walk ended says nothing of a language's frames.
+  bool IsOnNativeStack(FrameId frame) const {
+    const Runtime* runtime =
+        RuntimeOfModule(profile_.modules[profile_.frames[frame].module].path);
+    return runtime != nullptr && runtime->is_on_native_stack();
   }
 
   FrameId NativeStandIn() {

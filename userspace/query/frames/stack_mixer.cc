@@ -103,7 +103,12 @@ ShownStack StackMixer::Mix(const Profile& profile, const Sample& sample) {
       continue;  // A runner.
     } else if (frame.names.lines.empty()) {
       // In a stripped interpreter, most of the dispatch has no name.
-      if (i < first_language || i > last_language) shown.frames.push_back({id});
+      // Nor has the generated code that enters a virtual machine.
+      const bool is_entry =
+          is_language(i + 2) &&
+          profile.modules[frame.module].kind == ModuleKind::kJit;
+      if ((i < first_language && !is_entry) || i > last_language)
+        shown.frames.push_back({id});
     } else {
       const Runtime* runtime = interpreter->second;
       const SourceLines* left =

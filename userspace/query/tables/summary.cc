@@ -99,6 +99,7 @@ std::string DescribeWalks(const Profile& profile,
 std::string DescribeLanguageStacks(const ProfileInfo& info) {
   constexpr std::pair<Counter, const char*> kFaults[] = {
       {Counter::kLanguageTruncated, "truncated (raise --max-depth)"},
+      {Counter::kLanguageIncomplete, "incomplete"},
       {Counter::kLanguageUnnamed, "with a function that could not be read"},
       {Counter::kLanguageBroken, "half built or corrupt, and left native"},
       {Counter::kLanguageUnplaced,

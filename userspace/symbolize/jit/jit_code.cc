@@ -1,5 +1,7 @@
 #include "userspace/symbolize/jit/jit_code.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -20,6 +22,17 @@ constexpr uint64_t kMaxJitMatches = 1 << 22;
 bool CameBefore(const JitFork& fork, const JitEntry& entry, bool is_from_map) {
   if (is_from_map) return entry.name_position < fork.map_size;
   return !entry.time_is_exact || entry.time_ns <= fork.time_ns;
+}
+
+// V8 and .NET say in a function's name which of their compilers made the code.
+std::string WithoutTier(std::string name) {
+  static const LazyRE2 kV8 = {
+      "^(JS|LazyCompile|Function|InterpretedFunction):([~^+*]'?)?"};
+  static const LazyRE2 kDotNet = {
+      R"(\[(PreJIT|ReadyToRun|QuickJitted|MinOptJitted|Optimized\w*|Instrumented\w*|Tier\w+)\]$)"};
+  RE2::Replace(&name, *kV8, "JS:");
+  RE2::Replace(&name, *kDotNet, "");
+  return name;
 }
 
 }  // namespace
@@ -148,7 +161,7 @@ void JitCode::Collect(const File& file, int fd, const JitFork* fork,
     }
     for (const JitEntry* entry : own) {
       history.pieces.push_back(
-          {ReadAt(fd, entry->name_position, entry->name_size),
+          {WithoutTier(ReadAt(fd, entry->name_position, entry->name_size)),
            std::min(entry->time_ns, latest_ns), entry->time_is_exact});
     }
   }

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "userspace/profile/language_frames.h"
 
 namespace cairn {
 namespace {
@@ -23,7 +24,9 @@ constexpr JitRuntime kJitRuntimes[] = {
      "run java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
      "-XX:+DumpPerfMapAtExit, or run jcmd PID Compiler.perfmap before the "
      "recording ends"},
-    {"dotnet", "libcoreclr", "run it with DOTNET_PerfMapEnabled=1"},
+    {"dotnet", "libcoreclr",
+     "run it with DOTNET_PerfMapEnabled=1, and from .NET 10 also "
+     "DOTNET_PerfMapStubGranularity=2"},
     {"deno", "deno", "run deno with --v8-flags=--perf-basic-prof"},
     {"chrom", "chrom", "run it with --no-sandbox --js-flags=--perf-basic-prof"},
     {"beam", "beam", "run erl with +JPperf true"},
@@ -52,11 +55,17 @@ const char* AdviceFor(const Profile& profile, const Sample& sample,
 
 // By stack: whether it has an unnamed frame in mostly unnamed JIT code.
 std::vector<bool> StacksWithUnnamedJit(const Profile& profile) {
+  std::vector<bool> is_runner(profile.frames.size());
+  for (const Stack& stack : profile.stacks) {
+    if (!IsBelowRunner(profile, stack)) continue;
+    is_runner[profile.stacks[stack.parent].frame.value()] = true;
+  }
   std::vector<int64_t> unnamed_less_named(profile.modules.size());
-  for (const Frame& frame : profile.frames) {
+  for (uint32_t i = 0; i < profile.frames.size(); ++i) {
+    const Frame& frame = profile.frames[FrameId(i)];
     if (profile.modules[frame.module].kind != ModuleKind::kJit) continue;
     unnamed_less_named[frame.module.value()] +=
-        frame.names.lines.empty() ? 1 : -1;
+        frame.names.lines.empty() && !is_runner[i] ? 1 : -1;
   }
   std::vector<bool> has_unnamed(profile.stacks.size());
   for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
@@ -73,17 +82,34 @@ std::vector<bool> StacksWithUnnamedJit(const Profile& profile) {
 
 std::vector<std::string> JitHints(const Profile& profile) {
   const std::vector<bool> has_unnamed = StacksWithUnnamedJit(profile);
-  std::map<std::string, const char*> advice_by_process;
+  struct OfProcess {
+    const char* advice = nullptr;
+    uint64_t unnamed = 0;
+    uint64_t in_language = 0;
+  };
+  std::vector<bool> has_language(profile.stacks.size());
+  for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
+    const Stack& stack = profile.stacks[StackId(i)];
+    has_language[i] = has_language[stack.parent.value()] ||
+                      IsLanguageFrame(profile, stack.frame);
+  }
+  std::map<absl::string_view, OfProcess> by_process;
   for (const Sample& sample : profile.samples) {
-    if (!has_unnamed[sample.stack.value()]) continue;
+    const uint32_t stack = sample.stack.value();
+    if (!has_unnamed[stack] && !has_language[stack]) continue;
     const absl::string_view process =
         profile.text(profile.threads[sample.thread].process_name);
-    const char*& advice = advice_by_process[std::string(process)];
+    auto& [advice, unnamed, in_language] = by_process[process];
+    if (has_language[stack]) in_language += sample.count;
+    if (!has_unnamed[stack]) continue;
+    unnamed += sample.count;
     if (advice == nullptr) advice = AdviceFor(profile, sample, process);
   }
   std::vector<std::string> hints;
-  hints.reserve(advice_by_process.size());
-  for (const auto& [process, advice] : advice_by_process) {
+  for (const auto& [process, seen] : by_process) {
+    const auto& [advice, unnamed, in_language] = seen;
+    // A runtime that cairn reads has a little code that is no function's.
+    if (unnamed <= in_language / 20) continue;
     hints.push_back(absl::StrCat(
         "JIT frames of ", process, " have no names: ",
         advice != nullptr

@@ -72,6 +72,14 @@ std::optional<ElfAddress> ModuleRules::FunctionStart(ElfAddress address) {
   return fde ? std::optional(fde->start) : std::nullopt;
 }
 
+std::pair<ElfAddress, ElfAddress> ModuleRules::UntabledRange(
+    ElfAddress address) {
+  if (!eh_frame_) return {};
+  const CfiTable::Lookup found = eh_frame_->Find(address);
+  if (found.fde || found.is_damaged) return {};
+  return {found.gap_start, found.gap_end};
+}
+
 RuleRows ModuleRules::Consult(ElfAddress address, bool is_call,
                               FrameRecordCheck owns_frame_record,
                               StateVisitor visit) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "userspace/elf/elf_file.h"
 #include "userspace/elf/go/go_table.h"
@@ -41,6 +42,8 @@ class ModuleRules {
   std::optional<FrameState> StateAt(ElfAddress address, bool is_call);
   // Where the function that holds `address` begins, by the unwind tables.
   std::optional<ElfAddress> FunctionStart(ElfAddress address);
+  // The code about `address` that .eh_frame does not cover; it may be empty.
+  std::pair<ElfAddress, ElfAddress> UntabledRange(ElfAddress address);
 
  private:
   ModuleRules(std::unique_ptr<ElfFile> file, DebugFileSource debug_file);

@@ -107,6 +107,15 @@ const RuleLibrary::LoadedState* RuleLibrary::StateAt(const CodePlace& place) {
   return loaded ? &*loaded : nullptr;
 }
 
+cairn_code_range RuleLibrary::UntabledRange(const CodePlace& place) {
+  ModuleRules* rules = RulesOf(EntryOf(place), place);
+  const std::optional<ElfAddress> address =
+      ToElfAddress(place.binary->module.segments, place.offset());
+  if (rules == nullptr || !address) return {};
+  const auto [start, end] = rules->UntabledRange(*address);
+  return {place.address.value() - (*address - start), end - start};
+}
+
 GeneratedCode::Derived RuleLibrary::DeriveGenerated(const CodePlace& place) {
   return EntryOf(place).generated.At(
       binaries_.host(), place.tid, place.address.value() + place.is_call,

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "cairn/rule_tables.h"
+#include "cairn/vm.h"
 #include "userspace/modules/binary_store.h"
 #include "userspace/unwind/derive/generated_code.h"
 #include "userspace/unwind/tables/module_rules.h"
@@ -54,6 +55,8 @@ class RuleLibrary {
   // call.
   const LoadedState* StateAt(const CodePlace& place);
   GeneratedCode::Derived DeriveGenerated(const CodePlace& place);
+  // The part of a file about `place` that has no unwind table; it may be empty.
+  cairn_code_range UntabledRange(const CodePlace& place);
 
   // 8 bytes of the place's file.
   bool ReadCode(const CodePlace& place, uint64_t* bytes);

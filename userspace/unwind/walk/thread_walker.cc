@@ -48,10 +48,12 @@ cairn_stop_reason ThreadWalker::Walk(const cairn_walk& walk, size_t max_depth,
   std::copy_n(walk.registers, registers.size(), registers.begin());
   std::vector<NativeFrame> again;
   std::vector<uint32_t> first_pointers = std::exchange(stack_pointers_, {});
+  std::vector<cairn_vm_frame> first_in_vm = std::exchange(vm_frames_, {});
   const cairn_stop_reason second =
       Run(AtInnermostFrame(walk), registers, max_depth, again);
   if (again.size() < frames.size()) {
     stack_pointers_ = std::move(first_pointers);
+    vm_frames_ = std::move(first_in_vm);
     return second == CAIRN_STOP_UNREADABLE_STACK ? second
                                                  : CAIRN_STOP_UNSUPPORTED_RULE;
   }
@@ -63,6 +65,7 @@ cairn_stop_reason ThreadWalker::Run(cairn_walk walk,
                                     std::optional<AllRegisters> registers,
                                     size_t max_depth,
                                     std::vector<NativeFrame>& frames) {
+  if (thread_.vm != nullptr) thread_.vm->BeginWalk(thread_.tid);
   while (frames.size() < max_depth) {
     UndoReturnProbe(walk);
     stack_pointers_.push_back(walk.sp);
@@ -71,7 +74,8 @@ cairn_stop_reason ThreadWalker::Run(cairn_walk walk,
       frames.push_back(FrameOf(walk));
       return CAIRN_STOP_UNMAPPED_ADDRESS;
     }
-    Outcome outcome = Step(walk, *place);
+    Outcome outcome =
+        IsInVm(*place) ? StepInVm(walk, frames.size()) : Step(walk, *place);
     if (registers) FollowAllRegisters(walk, *place, *registers, outcome);
     frames.push_back(outcome.frame);
     if (outcome.stop != CAIRN_STOP_UNKNOWN) return outcome.stop;
@@ -82,7 +86,32 @@ cairn_stop_reason ThreadWalker::Run(cairn_walk walk,
 
 cairn_rule ThreadWalker::RuleOf(NativeFrame frame) {
   const std::optional<CodePlace> place = Locate(frame);
-  return place ? rules_.RuleAt(*place) : StopRule(CAIRN_STOP_UNMAPPED_ADDRESS);
+  if (!place) return StopRule(CAIRN_STOP_UNMAPPED_ADDRESS);
+  // BPF looks for a virtual machine only where it has no rule.
+  return IsInVm(*place) ? StopRule(CAIRN_STOP_RULE_NOT_LOADED)
+                        : rules_.RuleAt(*place);
+}
+
+bool ThreadWalker::IsInVm(const CodePlace& place) {
+  const auto untabled = [&] { return rules_.UntabledRange(place); };
+  return thread_.vm != nullptr &&
+         thread_.vm->Claims(
+             thread_.tid, {thread_.process.memory, place.mapping, place.address,
+                           place.is_generated(), untabled});
+}
+
+ThreadWalker::Outcome ThreadWalker::StepInVm(const cairn_walk& walk,
+                                             size_t native_frame) {
+  Outcome outcome{walk};
+  VmProcess::Stepped stepped =
+      thread_.vm->Step(outcome.walk, thread_.read_stack);
+  outcome.frame = stepped.native;
+  outcome.stop = stepped.stop;
+  if (stepped.frame) {
+    stepped.frame->native_frame = native_frame;
+    vm_frames_.push_back(*stepped.frame);
+  }
+  return outcome;
 }
 
 std::optional<CodePlace> ThreadWalker::Locate(NativeFrame frame) {

@@ -10,6 +10,7 @@
 #include "cairn/stop_reason.h"
 #include "cairn/walk.h"
 #include "userspace/process/process_tracker.h"
+#include "userspace/runtimes/vm/vm_process.h"
 #include "userspace/unwind/teach/rule_library.h"
 #include "userspace/unwind/walk/all_registers.h"
 #include "userspace/unwind/walk/live_memory.h"
@@ -30,6 +31,7 @@ class ThreadWalker {
     WordReader read_stack;
     // Is told of each frame's code.
     absl::FunctionRef<void(const CodePlace&)> on_code;
+    VmProcess* vm = nullptr;  // If the process has a virtual machine.
   };
 
   ThreadWalker(ProcessTracker& processes, RuleLibrary& rules, Thread thread)
@@ -48,6 +50,9 @@ class ThreadWalker {
     return stack_pointers_;
   }
 
+  // Those of the same frames that a virtual machine was running.
+  const std::vector<cairn_vm_frame>& vm_frames() const { return vm_frames_; }
+
   cairn_rule RuleOf(NativeFrame frame);
 
  private:
@@ -64,6 +69,8 @@ class ThreadWalker {
   cairn_stop_reason Run(cairn_walk walk, std::optional<AllRegisters> registers,
                         size_t max_depth, std::vector<NativeFrame>& frames);
   Outcome Step(const cairn_walk& walk, const CodePlace& place);
+  bool IsInVm(const CodePlace& place);
+  Outcome StepInVm(const cairn_walk& walk, size_t native_frame);
   Outcome StepByRule(const cairn_walk& walk, const cairn_rule& rule);
   Outcome StepWithoutTables(const cairn_walk& walk, const CodePlace& place);
   Outcome StepOverFramelessSwitch(const cairn_walk& walk);
@@ -80,6 +87,7 @@ class ThreadWalker {
   Thread thread_;
   LiveMemory live_;
   std::vector<uint32_t> stack_pointers_;
+  std::vector<cairn_vm_frame> vm_frames_;
 };
 
 }  // namespace cairn
