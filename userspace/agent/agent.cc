@@ -21,7 +21,8 @@ namespace {
 // No longer than the shortest scrape, so that each one's end is seen in time.
 constexpr int64_t kAgentTickNs = kNanosPerSecond;
 constexpr int64_t kLongestBacklogNs = 60 * kNanosPerSecond;
-constexpr uint64_t kNameCacheBytes = 12 << 20;
+// Room for the symbols of Node and of a JVM, beside the C library's DWARF.
+constexpr uint64_t kNameCacheBytes = 24 << 20;
 
 // A run of `cairn agent`. The calling thread samples, and cuts a profile at the
 // end of each interval. It hands that to the publisher's thread, which names

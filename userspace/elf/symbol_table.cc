@@ -218,4 +218,12 @@ void SymbolTable::ForEachSized(ElfAddress from, ElfAddress to,
   }
 }
 
+void SymbolTable::ForEachUpToSize(
+    uint64_t most_size, absl::FunctionRef<void(const Symbol&)> visit) const {
+  for (const Entry& entry : entries_) {
+    if (entry.size == 0 || entry.size > most_size) continue;
+    visit({.start = entry.start, .size = entry.size});
+  }
+}
+
 }  // namespace cairn

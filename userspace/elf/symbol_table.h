@@ -63,6 +63,9 @@ class SymbolTable {
   void ForEachSized(ElfAddress from, ElfAddress to, uint64_t least_size,
                     uint64_t most_size,
                     absl::FunctionRef<void(const Symbol&)> visit);
+  // Without their names, which are most of a table's size.
+  void ForEachUpToSize(uint64_t most_size,
+                       absl::FunctionRef<void(const Symbol&)> visit) const;
 
  private:
   struct Entry {

@@ -61,19 +61,25 @@ bool IsCopy(uint16_t machine, absl::string_view original,
 
 Lookalikes::Lookalikes(const ElfFile& binary, SymbolTable& table)
     : binary_(binary), table_(table) {
-  table.ForEachSized(ElfAddress(0), ElfAddress(UINT64_MAX), 1, kLongestLoneJump,
-                     [&](const Symbol& symbol) {
-                       if (const auto target = LoneJumpTarget(binary, symbol)) {
-                         jumps_.emplace(*target, symbol);
-                       }
-                     });
+  table.ForEachUpToSize(kLongestLoneJump, [&](const Symbol& symbol) {
+    if (const auto target = LoneJumpTarget(binary, symbol)) {
+      jumps_.push_back({*target, symbol.start});
+    }
+  });
+  std::ranges::sort(jumps_);
+  jumps_.erase(std::unique(jumps_.begin(), jumps_.end()), jumps_.end());
 }
 
 std::vector<Symbol> Lookalikes::Of(const Symbol& function) {
   std::vector<Symbol> found;
-  for (auto [jump, end] = jumps_.equal_range(function.start);
-       jump != end && found.size() < kMaxLookalikes; ++jump) {
-    found.push_back(jump->second);
+  for (const Jump& jump :
+       std::ranges::equal_range(jumps_, function.start, {}, &Jump::target)) {
+    table_.ForEachSized(jump.start, jump.start + 1, 1, kLongestLoneJump,
+                        [&](const Symbol& symbol) {
+                          if (found.size() < kMaxLookalikes)
+                            found.push_back(symbol);
+                        });
+    if (found.size() == kMaxLookalikes) break;
   }
   if (function.size <= kLongestLoneJump || function.size > kLongestCopy) {
     return found;

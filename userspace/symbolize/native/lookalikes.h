@@ -2,7 +2,6 @@
 #define CAIRN_USERSPACE_SYMBOLIZE_NATIVE_LOOKALIKES_H_
 
 #include <cstdint>
-#include <map>
 #include <vector>
 
 #include "userspace/elf/elf_file.h"
@@ -25,12 +24,19 @@ class Lookalikes {
 
   std::vector<Symbol> Of(const Symbol& function);
 
-  uint64_t resident_bytes() const { return jumps_.size() * 2 * sizeof(Symbol); }
+  uint64_t resident_bytes() const { return jumps_.size() * sizeof(Jump); }
 
  private:
+  struct Jump {
+    auto operator<=>(const Jump&) const = default;
+
+    ElfAddress target;
+    ElfAddress start;
+  };
+
   const ElfFile& binary_;
   SymbolTable& table_;
-  std::multimap<ElfAddress, Symbol> jumps_;  // By where they lead.
+  std::vector<Jump> jumps_;  // Ascending.
 };
 
 }  // namespace cairn
