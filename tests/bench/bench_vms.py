@@ -29,6 +29,8 @@ SECONDS = 10
 
 # Each with its number of samples.
 Stacks = Iterable[tuple[list[str], int]]
+# By function, the percentage of stacks that have it. The largest comes first.
+Shares = dict[str, float]
 
 
 @cache
@@ -48,8 +50,17 @@ def javac_forever(scratch: Path, release: int) -> Command:
     return [java, "-cp", scratch, "CompileForever", module, sources / module, scratch / "classes"]
 
 
-def tsc_forever(release: int, *flags: str | Path) -> Command:
-    return [tool("nodejs", release, "node"), *flags, PROGRAMS / "check_forever.js", TYPESCRIPT]
+def tsc_forever(release: int) -> Command:
+    return [tool("nodejs", release, "node"), PROGRAMS / "check_forever.js", TYPESCRIPT]
+
+
+def java_tree(release: int) -> Command:
+    return [tool("openjdk", release, "java"), f"-Djava.library.path={WORKLOADS}", "-cp", WORKLOADS,
+            "Truth", 1000]
+
+
+def node_tree(release: int) -> Command:
+    return [tool("nodejs", release, "node"), WORKLOADS / "truth.js"]
 
 
 @contextmanager
@@ -66,8 +77,8 @@ def folded(profile: Path, *flags: str) -> Stacks:
         yield stack.split(";")[1:], int(count)
 
 
-def record(name: str, pid: int, profile: Path, seconds: float = SECONDS) -> None:
-    harness.run([CAIRN, "record", "-p", pid, "-d", seconds, "-o", profile])
+def record(name: str, pid: int, profile: Path) -> None:
+    harness.run([CAIRN, "record", "-p", pid, "-d", 5, "-o", profile])
     counts = info(profile)["counters"]
     stacks = [pair for pair in folded(profile, "--frames", "language") if "[native]" not in pair[0]]
     cut = sum(counts.get(f"language_stacks_{why}", 0) for why in ("incomplete", "truncated"))
@@ -78,7 +89,7 @@ def record(name: str, pid: int, profile: Path, seconds: float = SECONDS) -> None
     figure(f"Named frames, {name}", 100 - 100 * unnamed / frames, "%", at_least=99)
 
 
-def shares(stacks: Stacks) -> dict[str, float]:
+def shares(stacks: Stacks) -> Shares:
     totals: Counter[str] = Counter()
     total = 0
     for stack, count in stacks:
@@ -87,13 +98,25 @@ def shares(stacks: Stacks) -> dict[str, float]:
     return {name: 100 * count / total for name, count in totals.most_common()}
 
 
-def compare(name: str, ours: Stacks, theirs: Stacks) -> None:
+def largest_gap(seen: Shares, wanted: Shares, functions: Iterable[str]) -> tuple[float, str]:
+    gap, function = max((abs(seen.get(one, 0) - wanted[one]), one) for one in functions)
+    return gap, f"{function}: {seen.get(function, 0):.1f}% for {wanted[function]:.1f}%"
+
+
+def compare(name: str, own: Shares, peer: Shares) -> None:
     """The heaviest functions are near the root, so it also looks further down."""
-    own, peer = shares(ours), shares(theirs)
     for count, target in ((10, 3), (100, None)):
-        gap, function = max((abs(own.get(function, 0) - peer[function]), function)
-                            for function in list(peer)[:count])
-        figure(f"Largest gap in the top {count}, {name}", gap, "points", function, at_most=target)
+        gap, note = largest_gap(own, peer, list(peer)[:count])
+        figure(f"Largest gap in the top {count}, {name}", gap, "points", note, at_most=target)
+
+
+def compare_with_tree(name: str, prefix: str, burns: int, own: Shares, peer: Shares) -> None:
+    """Each round of the workload calls burn() that often, and does little else."""
+    calls = {"round": burns, "inner": 4, "heavy": 3, "light": 1, "recursion": 1}
+    true = {prefix + function: 100 * count / burns for function, count in calls.items()}
+    for who, seen, target in (("cairn", own, 3), ("the peer", peer, None)):
+        gap, note = largest_gap(seen, true, true)
+        figure(f"Largest error of {who}, {name}", gap, "points", note, at_most=target)
 
 
 def jfr_stacks(recording: Path) -> Stacks:
@@ -104,7 +127,7 @@ def jfr_stacks(recording: Path) -> Stacks:
         yield [line.split("(")[0].strip() for line in lines if "(" in line], 1
 
 
-def beside_jfr(scratch: Path, name: str, release: int, pid: int) -> None:
+def beside_jfr(scratch: Path, release: int, pid: int) -> tuple[Shares, Shares]:
     """JFR samples only threads that are in Java's own code."""
     profile, recording = scratch / "both.cairn", scratch / "peer.jfr"
     jcmd: Command = [tool("openjdk", release, "jcmd"), pid]
@@ -116,55 +139,65 @@ def beside_jfr(scratch: Path, name: str, release: int, pid: int) -> None:
     harness.run([*jcmd, "JFR.start", "name=peer", f"settings={settings}"])
     harness.run([CAIRN, "record", "-p", pid, "-d", SECONDS, "-o", profile])
     harness.run([*jcmd, "JFR.stop", "name=peer", f"filename={recording}"])
-    compare(f"{name} / JFR",
-            (pair for pair in folded(profile) if "." in pair[0][-1] or pair[0][-1][0] == "["),
-            jfr_stacks(recording))
+    return (shares(pair for pair in folded(profile) if pair[0] and is_java(pair[0][-1])),
+            shares(jfr_stacks(recording)))
 
 
-def cpu_prof_stacks(path: Path, skipped_seconds: float) -> Stacks:
+def is_java(frame: str) -> bool:
+    """A method or a stub. GCC's copies of a native function have dots too."""
+    return frame.startswith("[") or ("." in frame and "::" not in frame)
+
+
+def cpu_prof_stacks(path: Path, start: float, end: float) -> Stacks:
+    """Between those seconds of the monotonic clock."""
     profile = json.loads(path.read_text())
     nodes = {node["id"]: node for node in profile["nodes"]}
     parents = {child: node["id"] for node in nodes.values() for child in node.get("children", [])}
-    microseconds = 0
+    microseconds = profile["startTime"]
     for number, delta in zip(profile["samples"], profile["timeDeltas"]):
         microseconds += delta
         stack = []
         while number in parents:
             stack.append(nodes[number]["callFrame"]["functionName"] or "(anonymous)")
             number = parents[number]
-        if microseconds > skipped_seconds * 1e6 and stack[-1] not in (
+        if start <= microseconds / 1e6 < end and stack[-1] not in (
                 "(garbage collector)", "(program)", "(idle)"):
             yield stack, 1
 
 
-def beside_cpu_prof(scratch: Path, name: str, profile: Path, peer: Command, skip: float) -> None:
+def beside_cpu_prof(scratch: Path, command: Command, warm_up: float) -> tuple[Shares, Shares]:
     """It needs a flag, and so a run of its own. It keeps the collector apart."""
-    harness.run([peer[0], "--cpu-prof", "--cpu-prof-dir", scratch, "--cpu-prof-name", "peer.json",
-                 *peer[1:]])
-    compare(f"{name} / --cpu-prof",
-            ((stack, count) for stack, count in folded(profile)
-             if "Module._compile" in stack and not any("CollectGarbage" in one for one in stack)),
-            cpu_prof_stacks(scratch / "peer.json", skip))
+    profile = scratch / "both.cairn"
+    with running([command[0], "--cpu-prof", "--cpu-prof-dir", scratch, "--cpu-prof-name",
+                  "peer.json", *command[1:], warm_up + SECONDS + 2]) as child:
+        time.sleep(warm_up)
+        harness.run([CAIRN, "record", "-p", child.pid, "-d", SECONDS, "-o", profile])
+        child.wait()
+    start = info(profile)["start_unix_ns"] / 1e9 - time.time() + time.monotonic()
+    return (shares((stack, count) for stack, count in folded(profile) if "Module._compile" in stack
+                   and not any("CollectGarbage" in one for one in stack)),
+            shares(cpu_prof_stacks(scratch / "peer.json", start, start + SECONDS)))
 
 
 def truth(scratch: Path) -> None:
     profile = scratch / "truth.cairn"
     for release in JAVAS:
-        tree: Command = [tool("openjdk", release, "java"), f"-Djava.library.path={WORKLOADS}",
-                         "-cp", WORKLOADS, "Truth", 1000]
-        for name, command, seconds in (("javac", javac_forever(scratch, release), WARM_UP),
-                                       ("a known tree", tree, 2)):
-            with warm(command, seconds) as pid:
-                record(f"{name}, Java {release}", pid, profile, 5)
-                beside_jfr(scratch, f"{name}, Java {release}", release, pid)
+        with warm(javac_forever(scratch, release)) as pid:
+            record(f"javac, Java {release}", pid, profile)
+            compare(f"javac, Java {release} / JFR", *beside_jfr(scratch, release, pid))
+        name = f"a known tree, Java {release}"
+        with warm(java_tree(release), 2) as pid:
+            record(name, pid, profile)
+            compare_with_tree(name, "Truth.", 8, *beside_jfr(scratch, release, pid))
     for release in NODES:
-        tree = [tool("nodejs", release, "node"), WORKLOADS / "truth.js"]
-        for name, command, seconds in (("tsc", tsc_forever(release), WARM_UP),
-                                       ("a known tree", tree, 2)):
-            with warm([*command, 1000], seconds) as pid:
-                record(f"{name}, Node {release}", pid, profile)
-            beside_cpu_prof(scratch, f"{name}, Node {release}", profile,
-                            [*command, seconds + SECONDS], seconds)
+        with warm(tsc_forever(release)) as pid:
+            record(f"tsc, Node {release}", pid, profile)
+        compare(f"tsc, Node {release} / --cpu-prof",
+                *beside_cpu_prof(scratch, tsc_forever(release), WARM_UP))
+        name = f"a known tree, Node {release}"
+        with warm([*node_tree(release), 1000], 2) as pid:
+            record(name, pid, profile)
+        compare_with_tree(name, "", 9, *beside_cpu_prof(scratch, node_tree(release), 2))
 
 
 def bpf_time(command: Command, warm_up: float) -> float:
@@ -193,9 +226,8 @@ def bpf_times(scratch: Path) -> None:
               at_most=3)
 
 
-def agent_cost(scratch: Path) -> None:
-    with (bpf_statistics(), warm(javac_forever(scratch, 21), 0), warm(tsc_forever(22)),
-          agent(["--dir", scratch / "kept"]) as pid):
+def agent_cost(scratch: Path, name: str, java: Command, node: Command) -> None:
+    with bpf_statistics(), warm(java, 0), warm(node), agent(["--dir", scratch / "kept"]) as pid:
         def spent() -> float:
             return cpu_seconds(pid) + descriptor_sum(pid, "prog_id", "run_time_ns") / 1e9
 
@@ -203,7 +235,7 @@ def agent_cost(scratch: Path) -> None:
         time.sleep(65)
         before = spent()
         time.sleep(seconds)
-        figure("The agent's CPU with BPF, beside javac and tsc", 100 * (spent() - before) / seconds,
+        figure(f"The agent's CPU with BPF, beside {name}", 100 * (spent() - before) / seconds,
                "%", "of one CPU", at_most=0.5)
         figure("Its peak memory with maps", status_mb(pid, "VmHWM") + maps_mb(pid), "MB",
                at_most=80)
@@ -226,5 +258,7 @@ def run(scratch: Path) -> None:
 if __name__ == "__main__":
     if os.getpid() != 1:
         sys.exit("this samples every process that it sees; run scripts/bench vms")
-    agent_cost(Path(sys.argv[1]))
-    (Path(sys.argv[1]) / "missed").write_text("\n".join(harness.missed))
+    folder = Path(sys.argv[1])
+    agent_cost(folder, "javac and tsc", javac_forever(folder, 21), tsc_forever(22))
+    agent_cost(folder, "two known trees", java_tree(21), [*node_tree(22), 1000])
+    (folder / "missed").write_text("\n".join(harness.missed))
