@@ -61,7 +61,7 @@ __noinline int enter_vm(struct cairn_scratch* scratch) {
     cairn_begin_vm_walk(vm);
   }
   vm->left_stub = false;
-  vm->is_in_vm = cairn_is_vm_code(vm, scratch->walk.pc);
+  vm->is_in_vm = cairn_vm_range_at(vm, scratch->walk.pc) != 0;
   return vm->is_in_vm;
 }
 
@@ -88,7 +88,7 @@ CAIRN_INLINE int step_in_vm(struct cairn_scratch* scratch, uint64_t place,
     waiting_vm_frames(scratch)[count] = vm->frame;
     vm->frame_count = count + 1;
   }
-  vm->is_in_vm = cairn_is_vm_code(vm, scratch->walk.pc);
+  vm->is_in_vm = cairn_vm_range_at(vm, scratch->walk.pc) != 0;
   return stop;
 }
 

@@ -10,6 +10,9 @@
 #define HOTSPOT_BYTECODE_REGISTER 22
 #define HOTSPOT_METHOD_REGISTER 12
 #define HOTSPOT_LARGEST_STUB_FRAME 4096
+// An interpreted caller has room for all its operands, and its callee's frame
+// takes over what of that is not in use.
+#define HOTSPOT_MOST_TAKEN_OVER (1 << 19)
 
 // Instructions, and the bits of them that are fixed.
 #define HOTSPOT_PUSH_RECORD 0xa9bf7bfd  // stp x29, x30, [sp, #-16]!

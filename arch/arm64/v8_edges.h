@@ -9,6 +9,8 @@
 #define V8_FUNCTION_REGISTER 1
 #define V8_BYTECODE_OFFSET_REGISTER 19
 #define V8_BYTECODE_ARRAY_REGISTER 20
+// Bytes of registers that the way in from native code saves above its record.
+#define V8_SAVED_AT_ENTRY 144
 
 #define V8_PUSH_RECORD 0xa9bf7bfd  // stp x29, x30, [sp, #-16]!
 #define V8_POP_RECORD 0xa8c17bfd   // ldp x29, x30, [sp], #16

@@ -12,6 +12,7 @@
 // While a method is entered, the same register has the caller's stack pointer.
 #define HOTSPOT_CALLERS_SP_REGISTER 13
 #define HOTSPOT_LARGEST_STUB_FRAME 4096
+#define HOTSPOT_MOST_TAKEN_OVER 0  // Of its caller's frame, by the interpreter.
 
 CAIRN_INLINE uint64_t hotspot_own_sp(const struct cairn_walk* walk,
                                      struct cairn_vm_walk* vm) {

@@ -10,6 +10,7 @@
 #define V8_FUNCTION_REGISTER 5  // rdi
 #define V8_BYTECODE_OFFSET_REGISTER 9
 #define V8_BYTECODE_ARRAY_REGISTER 12
+#define V8_SAVED_AT_ENTRY 0
 
 // "push rbp; mov rbp, rsp", which has two encodings.
 CAIRN_INLINE bool v8_is_prologue(uint32_t code) {

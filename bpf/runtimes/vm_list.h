@@ -7,12 +7,6 @@
 #include "bpf/runtimes/v8/frames.h"
 #include "cairn/runtime.h"
 
-CAIRN_INLINE bool cairn_is_vm_code(const struct cairn_vm_walk* vm,
-                                   uint64_t address) {
-  return cairn_range_has(&vm->vm.ranges[0], address) ||
-         cairn_vm_range_at(vm, address) != 0;
-}
-
 // Moves from a frame in the machine's code to its caller. Sets vm->pc, and
 // vm->frame if vm->has_frame.
 CAIRN_INLINE int cairn_step_vm(struct cairn_walk* walk,

@@ -31,7 +31,7 @@ CAIRN_INLINE uint64_t cairn_vm_stack(struct cairn_vm_walk* vm,
 // Once vm->vm is in place.
 CAIRN_INLINE void cairn_begin_vm_walk(struct cairn_vm_walk* vm) {
   vm->frame_count = vm->left_stub = 0;
-  vm->window_size = vm->blob.code.size = 0;
+  vm->window_size = vm->blob.code.size = vm->recent_range.size = 0;
   // No object or instruction has this address, and a forged one may well be 0.
   vm->recent_owner.address = ~0ULL;
 #pragma unroll
@@ -65,15 +65,25 @@ CAIRN_INLINE bool cairn_range_has(const struct cairn_code_range* range,
 }
 
 // A bit for the range of the machine's code that holds `address`, or 0.
-CAIRN_ROUTINE uint32_t cairn_vm_range_at(const struct cairn_vm_walk* vm,
-                                         uint64_t address) {
+CAIRN_ROUTINE uint32_t cairn_vm_find_range(struct cairn_vm_walk* vm,
+                                           uint64_t address) {
   if (!vm) return 0;
 #pragma unroll
   for (uint32_t i = 0; i < CAIRN_VM_RANGES; ++i) {
     if (i >= vm->vm.range_count) break;
-    if (cairn_range_has(&vm->vm.ranges[i], address)) return 1U << i;
+    if (!cairn_range_has(&vm->vm.ranges[i], address)) continue;
+    vm->recent_range = vm->vm.ranges[i];
+    return vm->recent_range_bit = 1U << i;
   }
   return 0;
+}
+
+// The same during a walk, whose frames mostly share a range.
+CAIRN_INLINE uint32_t cairn_vm_range_at(struct cairn_vm_walk* vm,
+                                        uint64_t address) {
+  return cairn_range_has(&vm->recent_range, address)
+             ? vm->recent_range_bit
+             : cairn_vm_find_range(vm, address);
 }
 
 CAIRN_INLINE uint64_t cairn_vm_recent_index(uint64_t address) {

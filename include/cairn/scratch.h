@@ -40,8 +40,8 @@ struct cairn_scratch {
   uint64_t window[CAIRN_WINDOW_SIZE / 8];
   struct cairn_sample sample;  // Runs on past the struct's end.
 };
-CAIRN_ASSERT(sizeof(struct cairn_scratch) == 12888);
-CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 12792);
+CAIRN_ASSERT(sizeof(struct cairn_scratch) == 12912);
+CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 12816);
 
 // Before the kernel's frames.
 CAIRN_INLINE uint64_t cairn_most_user_words(uint64_t max_depth) {

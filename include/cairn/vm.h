@@ -116,6 +116,8 @@ struct cairn_vm_walk {
   uint64_t pc;
   struct cairn_vm_frame frame;
 
+  struct cairn_code_range recent_range;
+  uint32_t recent_range_bit;
   struct cairn_code_blob blob;
   struct cairn_vm_recent recent_functions[CAIRN_VM_RECENT];
   struct cairn_vm_recent recent_code[CAIRN_VM_RECENT];

@@ -41,9 +41,14 @@ std::ostream& operator<<(std::ostream& stream, const Vm& vm) {
 }
 
 Arguments Vm::Truth(const Arguments& arguments, const Arguments& flags) const {
+  // Between two safepoints, a JVM does not say which inlined call an
+  // instruction belongs to. So only a burn() that has its own frame has exact
+  // callers.
   const Arguments start =
       is_java ? Arguments{"-Dfile.encoding=UTF-8",
                           "-Dstdout.encoding=UTF-8",
+                          "-XX:CompileCommand=quiet",
+                          "-XX:CompileCommand=dontinline,Truth::burn",
                           "-Djava.library.path=" + WorkloadPath(""),
                           "-cp",
                           WorkloadPath(""),
@@ -92,10 +97,8 @@ void ExpectPrintedVmStacks(const std::string& profile,
       other = stack;
     }
   }
-  // Mended stacks lack inlined calls. And between two of its safepoints, a JVM
-  // does not say which inlined call an instruction belongs to.
-  EXPECT_LE(others, LanguageStacks(InfoOf(profile), "mended") +
-                        stacks.Matching("Truth.burn").Total() / 50)
+  // Mended stacks lack inlined calls.
+  EXPECT_LE(others, LanguageStacks(InfoOf(profile), "mended"))
       << "never was: " << other << "\n"
       << printed;
   for (const auto& [stack, count] : seen) {

@@ -40,7 +40,7 @@ CAIRN_ROUTINE int hotspot_step_interpreted(struct cairn_walk* walk,
   // A call through a method handle drops an argument, and so may shorten it.
   uint64_t sp = cairn_vm_stack(vm, fp - HOTSPOT_CALLERS_SP);
   const uint64_t callers_fp = cairn_vm_stack(vm, fp);
-  if (sp < fp) return CAIRN_STOP_AMBIGUOUS_FRAME;
+  if (sp + HOTSPOT_MOST_TAKEN_OVER < fp) return CAIRN_STOP_AMBIGUOUS_FRAME;
   if (sp < fp + 16) sp = fp + 16;
   return cairn_vm_return_to(walk, cairn_vm_stack(vm, fp + 8), sp, callers_fp);
 }

@@ -13,6 +13,9 @@
 #define V8_BYTECODE_ARRAY 32
 #define V8_BYTECODE_OFFSET 40
 
+// The types of frame that native code calls, for a function and a constructor.
+CAIRN_INLINE bool v8_is_entry(uint64_t type) { return type == 2 || type == 4; }
+
 // For a frame in the builtins, where the interpreter is too.
 CAIRN_INLINE uint64_t v8_bytecode_offset(const struct cairn_walk* walk,
                                          struct cairn_vm_walk* vm,
@@ -77,7 +80,11 @@ CAIRN_ROUTINE int v8_step(struct cairn_walk* walk, struct cairn_vm_walk* vm) {
               : v8_check_code(vm, walk->pc));
     }
   }
-  return cairn_vm_follow_record(walk, vm, fp);
+  const bool is_entry = V8_SAVED_AT_ENTRY != 0 && is_builtin && fp > walk->sp &&
+                        v8_is_entry(cairn_vm_stack(vm, fp - V8_CONTEXT));
+  const int stop = cairn_vm_follow_record(walk, vm, fp);
+  if (is_entry) walk->sp += V8_SAVED_AT_ENTRY;
+  return stop;
 }
 
 #endif  // CAIRN_BPF_RUNTIMES_V8_FRAMES_H_

@@ -1,5 +1,7 @@
 // Each release of HotSpot and Node, in each of its tiers.
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -80,6 +82,23 @@ TEST_P(Contained, IsReadThroughItsOwnMounts) {
 
 INSTANTIATE_TEST_SUITE_P(Vms, Contained,
                          testing::Values("openjdk=21", "nodejs=22"), NameOf);
+
+class Inlining : public Release {};
+
+TEST_P(Inlining, TheLeafsInlinedMethodsHaveTheirShares) {
+  Arguments command = vm_.Truth({"1.5"});
+  std::ranges::replace(command, "-XX:CompileCommand=dontinline,Truth::burn",
+                       "-XX:CompileCommand=inline,Truth::*");
+  const Folded work =
+      Record(Arguments{"--"} + command).stacks.With("Truth.work");
+  EXPECT_NEAR(
+      work.Matching("Truth.round;Truth.heavy;Truth.inner;Truth.burn$").Total(),
+      3.0 / 8 * work.Total(), 0.12 * work.Total())
+      << work;
+}
+
+INSTANTIATE_TEST_SUITE_P(Vms, Inlining,
+                         testing::Values("openjdk=11", "openjdk=25"), NameOf);
 
 class Workers : public Release {};
 

@@ -51,14 +51,7 @@ void Engine::ClaimBuiltins(const VmPlace& place) {
   const FileOffset offset = place.mapping.OffsetOf(place.address);
   if (builtins_size_ == 0) {
     const cairn_code_range untabled = place.untabled();
-    // The range before the first function, and after the last, is not all code.
-    constexpr uint64_t kMostPadding = 128 << 10;
-    if (untabled.size < (512 << 10) ||
-        untabled.size >
-            place.mapping.end - place.mapping.start + kMostPadding ||
-        untabled.start + kMostPadding < place.mapping.start.value()) {
-      return;
-    }
+    if (untabled.size < (512 << 10)) return;
     builtins_start_ = offset - (place.address.value() - untabled.start);
     builtins_size_ = untabled.size;
   }
@@ -99,7 +92,7 @@ VirtualMachine::Naming Engine::Name(const cairn_vm_frame& frame,
   const Function* function =
       functions_.Find(frame.object - is_guess, frame.check, heap, walk);
   if (function == nullptr) return is_guess ? Naming::kWhole : Naming::kFailed;
-  if ((cairn_vm_range_at(&walk, native.address().value()) &
+  if ((cairn_vm_find_range(&walk, native.address().value()) &
        walk.vm.v8.builtin_ranges) != 0) {
     calls.push_back({function, frame.position == CAIRN_NO_POSITION
                                    ? 0

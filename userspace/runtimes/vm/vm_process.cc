@@ -27,7 +27,7 @@ const cairn_vm& VmProcess::taught() const { return walk_->vm; }
 
 bool VmProcess::Claims(uint32_t tid, const VmPlace& place) {
   const auto is_known = [&] {
-    return cairn_vm_range_at(walk_.get(), place.address.value()) != 0;
+    return cairn_vm_find_range(walk_.get(), place.address.value()) != 0;
   };
   if (is_refused_) return false;
   if (is_known()) return true;

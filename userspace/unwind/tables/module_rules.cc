@@ -76,7 +76,10 @@ std::pair<ElfAddress, ElfAddress> ModuleRules::UntabledRange(
     ElfAddress address) {
   if (!eh_frame_) return {};
   const CfiTable::Lookup found = eh_frame_->Find(address);
-  if (found.fde || found.is_damaged) return {};
+  if (found.fde || found.is_damaged || found.gap_start == ElfAddress(0) ||
+      found.gap_end == ElfAddress(UINT64_MAX)) {
+    return {};
+  }
   return {found.gap_start, found.gap_end};
 }
 

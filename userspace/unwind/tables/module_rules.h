@@ -42,7 +42,8 @@ class ModuleRules {
   std::optional<FrameState> StateAt(ElfAddress address, bool is_call);
   // Where the function that holds `address` begins, by the unwind tables.
   std::optional<ElfAddress> FunctionStart(ElfAddress address);
-  // The code about `address` that .eh_frame does not cover; it may be empty.
+  // The code about `address` that .eh_frame does not cover. Empty unless it
+  // lies between two functions that are covered, and so is no PLT or header.
   std::pair<ElfAddress, ElfAddress> UntabledRange(ElfAddress address);
 
  private:
