@@ -90,6 +90,12 @@ CAIRN_INLINE uint64_t cairn_vm_recent_index(uint64_t address) {
   return cairn_hash(address) >> (64 - CAIRN_VM_RECENT_BITS);
 }
 
+// It is another's, unless its address is that.
+CAIRN_INLINE struct cairn_vm_recent* cairn_vm_recent_function(
+    struct cairn_vm_walk* vm, uint64_t address) {
+  return &vm->recent_functions[cairn_vm_recent_index(address)];
+}
+
 // Never 0.
 CAIRN_INLINE uint32_t cairn_vm_check(uint64_t hash) {
   return (uint32_t)(cairn_hash(hash) >> 32) | 1;

@@ -26,8 +26,7 @@ CAIRN_ROUTINE int hotspot_step_interpreted(struct cairn_walk* walk,
   if (fp - walk->sp >= HOTSPOT_SAVED_BYTECODE) {
     const uint64_t saved = cairn_vm_stack(vm, fp - HOTSPOT_SAVED_BYTECODE);
     const uint64_t method = cairn_vm_stack(vm, fp - HOTSPOT_METHOD);
-    const struct cairn_vm_recent* recent =
-        &vm->recent_functions[cairn_vm_recent_index(method)];
+    const struct cairn_vm_recent* recent = cairn_vm_recent_function(vm, method);
     if (recent->address != method && !hotspot_read_method(vm, method)) {
       return CAIRN_STOP_AMBIGUOUS_FRAME;
     }

@@ -37,8 +37,7 @@ CAIRN_ROUTINE int hotspot_read_method(struct cairn_vm_walk* vm,
         hotspot_hash_symbol(vm, cairn_vm_peek(vm, holder + jvm->class_name));
   }
   const uint64_t name = cairn_vm_peek(vm, pool + jvm->pool_size + 8 * index);
-  struct cairn_vm_recent* recent =
-      &vm->recent_functions[cairn_vm_recent_index(method)];
+  struct cairn_vm_recent* recent = cairn_vm_recent_function(vm, method);
   recent->address = method;
   recent->values[HOTSPOT_BYTECODE] = constant + jvm->const_method_size;
   recent->values[HOTSPOT_CHECK] = cairn_vm_check(cairn_mix(

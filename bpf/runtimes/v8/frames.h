@@ -47,9 +47,9 @@ CAIRN_ROUTINE int v8_step_from_leaf(struct cairn_walk* walk,
     guess = cairn_vm_register(walk, V8_FUNCTION_REGISTER);
     stop = cairn_vm_follow_record(walk, vm, walk->fp);
   }
-  const struct cairn_vm_recent* function =
-      is_builtin ? NULL : v8_read_function(vm, guess);
-  if (function) {
+  if (!is_builtin && v8_read_function(vm, guess)) {
+    const struct cairn_vm_recent* function =
+        cairn_vm_recent_function(vm, guess);
     cairn_vm_give_frame(vm, function->values[V8_SHARED_INFO] | V8_IS_GUESS,
                         function->values[V8_CHECK], v8_check_code(vm, pc));
   }
@@ -68,11 +68,10 @@ CAIRN_ROUTINE int v8_step(struct cairn_walk* walk, struct cairn_vm_walk* vm) {
   if (fp < walk->sp || fp % 8 != 0) return CAIRN_STOP_BAD_FRAME;
   if (fp - walk->sp >= V8_FUNCTION) {
     const uint64_t own = cairn_vm_stack(vm, fp - V8_FUNCTION);
-    const struct cairn_vm_recent* function =
-        v8_is_object(cairn_vm_stack(vm, fp - V8_CONTEXT))
-            ? v8_read_function(vm, own)
-            : NULL;
-    if (function) {
+    if (v8_is_object(cairn_vm_stack(vm, fp - V8_CONTEXT)) &&
+        v8_read_function(vm, own)) {
+      const struct cairn_vm_recent* function =
+          cairn_vm_recent_function(vm, own);
       cairn_vm_give_frame(
           vm, function->values[V8_SHARED_INFO], function->values[V8_CHECK],
           is_builtin

@@ -38,21 +38,20 @@ CAIRN_ROUTINE uint32_t v8_check_function(struct cairn_vm_walk* vm,
   return cairn_vm_check(cairn_mix(owner->values[0], literal_id));
 }
 
-// Of a JSFunction. Null if it is none.
-CAIRN_INLINE const struct cairn_vm_recent* v8_read_function(
-    struct cairn_vm_walk* vm, uint64_t function) {
-  struct cairn_vm_recent* recent =
-      &vm->recent_functions[cairn_vm_recent_index(function)];
-  if (recent->address == function) return recent;
-  if (!v8_is_object(function)) return NULL;
+// Puts a JSFunction among the recent functions. False if it is none.
+CAIRN_INLINE bool v8_read_function(struct cairn_vm_walk* vm,
+                                   uint64_t function) {
+  struct cairn_vm_recent* recent = cairn_vm_recent_function(vm, function);
+  if (recent->address == function) return true;
+  if (!v8_is_object(function)) return false;
   const uint64_t shared_info =
       cairn_vm_peek(vm, function - 1 + vm->vm.v8.shared_info);
-  if (!v8_is_object(shared_info)) return NULL;
+  if (!v8_is_object(shared_info)) return false;
   recent->address = function;
   recent->values[V8_SHARED_INFO] = shared_info - 1;
   recent->values[V8_CHECK] = v8_check_function(vm, shared_info - 1);
   recent->values[V8_BYTECODE] = vm->object[0];
-  return recent;
+  return true;
 }
 
 // One function may be compiled again at the same place, with other calls

@@ -55,8 +55,8 @@ const VmFunction* Jvm::Interpreted(const cairn_vm_frame& frame,
   const auto is_still_there = [&] {
     cairn_begin_vm_walk(&walk);
     return hotspot_read_method(&walk, frame.object) &&
-           walk.recent_functions[cairn_vm_recent_index(frame.object)]
-                   .values[HOTSPOT_CHECK] == frame.check;
+           cairn_vm_recent_function(&walk, frame.object)
+                   ->values[HOTSPOT_CHECK] == frame.check;
   };
   std::optional<VmFunction> method =
       ReadMethod(layout_, walk.memory, frame.object);
