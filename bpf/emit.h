@@ -26,6 +26,21 @@ CAIRN_INLINE bool has_vm_frames(const struct cairn_sample* sample) {
   return stack->outcome == CAIRN_RUNTIME_IN_VM;
 }
 
+uint64_t last_wakeup_for_names_ns;
+
+// Names must be read while their functions, and their process, still exist. But
+// a wake-up costs more than a sample, so all CPUs share a few.
+CAIRN_INLINE bool wakes_for_names(const struct cairn_sample* sample) {
+  const int64_t least_pause_ns = 20000000;
+  const struct cairn_sample_head* head = &sample->head;
+  if (head->kind == CAIRN_RECORD_WAIT || !has_vm_frames(sample) ||
+      (int64_t)(head->time_ns - last_wakeup_for_names_ns) < least_pause_ns) {
+    return false;
+  }
+  last_wakeup_for_names_ns = head->time_ns;
+  return true;
+}
+
 // The reader sleeps between timer ticks. It is woken early only when the ring
 // is filling, or when it has rules to teach or names to read. The end of a wait
 // brings none, and the woken reader could preempt the thread into its next
@@ -38,11 +53,7 @@ CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample* sample,
     return BPF_RB_FORCE_WAKEUP;
   }
   const bool is_one_in_eight = cairn_hash(head->time_ns) >> 61 == 0;
-  // Names must be read while their functions, and their process, still exist.
-  if (is_one_in_eight && head->kind != CAIRN_RECORD_WAIT &&
-      has_vm_frames(sample)) {
-    return BPF_RB_FORCE_WAKEUP;
-  }
+  if (is_one_in_eight && wakes_for_names(sample)) return BPF_RB_FORCE_WAKEUP;
   // Asking is a helper call, so only a few small samples do.
   if (size < 1024 && !is_one_in_eight) return BPF_RB_NO_WAKEUP;
   return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > settings.ring_size / 8
