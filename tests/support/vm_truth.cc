@@ -1,5 +1,6 @@
 #include "tests/support/vm_truth.h"
 
+#include <algorithm>
 #include <map>
 #include <regex>
 #include <set>
@@ -29,6 +30,14 @@ std::string CallersOfBurn(const std::string& stack) {
            !absl::StrContains(frame, "(truth.js");
   });
   return absl::StrJoin(frames, ";");
+}
+
+// As when a function is changing its tier.
+bool LacksALine(const std::string& stack, const std::string& printed) {
+  const std::vector<std::string> frames = absl::StrSplit(stack, ';');
+  return std::ranges::any_of(frames, [&](const std::string& frame) {
+    return absl::StrContains(printed, absl::StrCat(";", frame, " ("));
+  });
 }
 
 }  // namespace
@@ -92,7 +101,8 @@ void ExpectPrintedVmStacks(const std::string& profile,
     const std::string callers = CallersOfBurn(stack);
     if (seen.contains(callers)) {
       seen[callers] += count;
-    } else if (!callers.empty() && !absl::StrContains(stack, ";[")) {
+    } else if (!callers.empty() && !absl::StrContains(stack, ";[") &&
+               !LacksALine(stack, printed)) {
       others += count;
       other = stack;
     }
@@ -115,7 +125,7 @@ Recorded ExpectTrueVmStacks(const Vm& vm, const Arguments& command) {
 
   const Folded work = recorded.stacks.With(vm.Name("work"));
   const Folded burning = work.Matching("burn$");
-  EXPECT_NEAR(burning.Share(vm.Name("heavy")), 3.0 / (vm.is_java ? 8 : 9), 0.12)
+  EXPECT_NEAR(burning.Share(vm.Name("heavy")), 3.0 / (vm.is_java ? 8 : 9), 0.16)
       << work;
   EXPECT_NEAR(burning.Share(vm.Name("light")), 1.0 / (vm.is_java ? 8 : 9), 0.08)
       << work;

@@ -18,6 +18,7 @@ StackFinisher::StackFinisher(ProcessTracker& processes, BinaryStore& binaries,
 UserStack StackFinisher::Finish(Process& process, const SampleEvent& sample) {
   const SampledTask& task = sample.task;
   TaughtProcess& taught = TaughtOf(task);
+  vm_frames_as_read_.clear();
   const bool is_paused = sample.stop_reason == CAIRN_STOP_RULE_NOT_LOADED;
   // No rule was applied to the frame at which a walk paused.
   if (const std::optional<size_t> stale = taught.FirstStaleFrame(
@@ -112,6 +113,7 @@ UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
       Walked(walker, left_copy ? CAIRN_STOP_COPY_TOO_SHORT : stop,
              sample.runtime_stack);
   if (vm != nullptr) {
+    vm_frames_as_read_ = vm_frames_;
     vm->DistrustIfLate(
         sample.time_ns, frames_,
         absl::MakeSpan(vm_frames_).last(walker.vm_frames().size()));

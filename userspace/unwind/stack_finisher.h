@@ -41,6 +41,11 @@ class StackFinisher {
 
   // The result holds as long as the sample does, and until the next call.
   UserStack Finish(Process& process, const SampleEvent& sample);
+  // The last result's, before any was distrusted for being read late. They hold
+  // if the thread had not run meanwhile. Empty if it needed no stack copy.
+  const std::vector<cairn_vm_frame>& vm_frames_as_read() const {
+    return vm_frames_as_read_;
+  }
 
   // Walks a thread that is off the CPU, in its own memory. The result holds
   // until the next call.
@@ -77,6 +82,7 @@ class StackFinisher {
   std::vector<NativeFrame> frames_;
   std::vector<uint32_t> stack_pointers_;  // Of those frames.
   std::vector<cairn_vm_frame> vm_frames_;
+  std::vector<cairn_vm_frame> vm_frames_as_read_;
 };
 
 }  // namespace cairn

@@ -27,17 +27,21 @@ void WaitStacks::Hold(const SampleEvent& event) {
     held.read_ns = processes_.host().clock.Now();
   } else if (finisher_ != nullptr) {
     stack = finisher_->Finish(*process, event);
+    held.vm_frames_if_asleep = finisher_->vm_frames_as_read();
   }
   held.frames.assign(stack.frames.begin(), stack.frames.end());
   held.stop_reason = stack.stop_reason;
   const auto& [head, frames, stack_pointers, vm_frames] = stack.runtime;
   held.runtime = head;
   held.vm_frames.assign(vm_frames.begin(), vm_frames.end());
+  if (held.vm_frames_if_asleep.empty())
+    held.vm_frames_if_asleep = held.vm_frames;
+  held.vm_read_ns = processes_.host().clock.Now();
   // The functions are certain to exist only while the thread waits in them.
   if (VmProcess* vm = vm_frames.empty() || runtimes_ == nullptr
                           ? nullptr
                           : runtimes_->VmOf(*process, event.task)) {
-    vm->ReadAhead(event.task.tid, vm_frames, stack.frames);
+    vm->ReadAhead(event.task.tid, held.vm_frames_if_asleep, stack.frames);
   }
   if (frames.empty()) return;
   held.runtime_frames.assign(frames.begin(), frames.end());
@@ -79,7 +83,9 @@ std::optional<UserStack> WaitStacks::Find(const SampleEvent& event) {
   return UserStack{
       held.frames,
       held.stop_reason,
-      {held.runtime, held.runtime_frames, held.stack_pointers, held.vm_frames}};
+      {held.runtime, held.runtime_frames, held.stack_pointers,
+       event.time_ns < held.vm_read_ns ? held.vm_frames
+                                       : held.vm_frames_if_asleep}};
 }
 
 // An ended thread's stack survives one sweep, for records still in the ring.

@@ -51,6 +51,9 @@ class WaitStacks {
     std::vector<cairn_runtime_frame> runtime_frames;
     std::vector<uint32_t> stack_pointers;
     std::vector<cairn_vm_frame> vm_frames;
+    // Better ones, for a wait that had not ended by that time.
+    std::vector<cairn_vm_frame> vm_frames_if_asleep;
+    int64_t vm_read_ns = 0;
     // If they were read from the live thread: when that was over.
     int64_t read_ns = 0;
     bool was_used = true;  // Since the last sweep.

@@ -88,6 +88,19 @@ TEST_P(Vms, WaitsHaveItsFrames) {
       << waits.off_cpu.With(vm_.Name("rest"));
 }
 
+TEST_P(Vms, AWaitThatOutlastsALateReaderHasItsFrames) {
+  const TempDir dir;
+  const Waits waits = RecordWaits(
+      Arguments{"--", "sh", "-c",
+                absl::StrCat(kStopRecorder, R"("$@" >$0 & )",
+                             "until grep -qs resting $0; do sleep 0.1; done; "
+                             "sleep 0.2; kill -CONT $PPID; wait"),
+                dir / "printed"} +
+      vm_.Truth({absl::StrCat(2 * seconds_), "rest"}));
+  EXPECT_GT(waits.off_cpu.With(vm_.Name("rest")).Total(), 1e6 * seconds_)
+      << waits.off_cpu.With("[unknown]");
+}
+
 TEST_P(Vms, AThreadThatNeverWakesHasItsFrames) {
   const Subprocess target(vm_.Truth({"1000", "rest"}));
   ASSERT_TRUE(target.WaitForText("resting"));
