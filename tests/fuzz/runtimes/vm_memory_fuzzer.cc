@@ -130,8 +130,9 @@ void ReadAsHotSpot(const cairn_walk& walk, cairn::NativeVmWalk& vm) {
   cairn::hotspot::ReadMethod(layout, vm.memory, walk.fp);
   hotspot_read_blob(&vm, walk.sp);
   std::vector<cairn::hotspot::Scope> scopes;
-  cairn::hotspot::CompiledCode(layout, vm)
-      .ScopesAt(layout, cairn::NativeFrame(walk.pc), scopes);
+  const cairn::hotspot::CompiledCode code(layout, vm);
+  code.ScopesAt(layout, code.EntryAhead(walk.pc, vm.memory).value_or(walk.pc),
+                scopes);
 }
 
 }  // namespace

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
+#include "arch/instruction.h"
 #include "userspace/base/byte_reader.h"
 #include "userspace/runtimes/hotspot/methods.h"
 
 namespace cairn::hotspot {
 
 CompiledCode::CompiledCode(const Layout& layout, NativeVmWalk& walk)
-    : code_start_(walk.blob.code.start),
-      method_(cairn_vm_field(&walk, layout.method)) {
+    : code_(walk.blob.code), method_(cairn_vm_field(&walk, layout.method)) {
   const auto word = [&](uint16_t at) { return cairn_vm_field(&walk, at); };
   const auto offset = [&](uint16_t at) -> uint32_t { return word(at); };
   uint64_t base = walk.blob.block + layout.walked.block_size;
@@ -42,14 +43,55 @@ CompiledCode::CompiledCode(const Layout& layout, NativeVmWalk& walk)
       scopes, std::min(last_scope, kLargestTable) + kLongestScope);
 }
 
-void CompiledCode::ScopesAt(const Layout& layout, NativeFrame frame,
+// A call's entry is at its end, and a poll's at its start.
+const CompiledCode::Entry* CompiledCode::EntryFrom(uint64_t address) const {
+  const auto entry = std::ranges::lower_bound(
+      entries_, static_cast<int32_t>(address - code_.start), {},
+      &Entry::code_offset);
+  return entry == entries_.end() ? nullptr : &*entry;
+}
+
+std::optional<uint64_t> CompiledCode::EntryAhead(uint64_t address,
+                                                 ProcessMemory& memory) const {
+  using Flow = arch::Instruction::Flow;
+  constexpr int kMostInstructions = 128;
+  constexpr size_t kLongestInstruction = 16;
+  absl::flat_hash_set<uint64_t> loops;
+  std::string bytes;
+  uint64_t bytes_at = 0;
+  for (int i = 0; i < kMostInstructions && cairn_range_has(&code_, address);
+       ++i) {
+    const Entry* entry = EntryFrom(address);
+    if (entry != nullptr && code_.start + entry->code_offset == address)
+      return address;
+    if (address < bytes_at ||
+        address + kLongestInstruction > bytes_at + bytes.size()) {
+      bytes = memory.Bytes(address, 256);
+      bytes_at = address;
+    }
+    const std::optional<arch::Instruction> next = arch::DecodeInstruction(
+        absl::ClippedSubstr(bytes, address - bytes_at), address);
+    if (!next) break;
+    // A loop most likely goes round again. One without a poll is then left.
+    if (next->flow == Flow::kJump ||
+        (next->flow == Flow::kBranch && next->target < address &&
+         loops.insert(address).second)) {
+      address = next->target;
+    } else if (next->flow == Flow::kNext || next->flow == Flow::kBranch ||
+               next->is_call()) {
+      address += next->size;
+    } else {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
+void CompiledCode::ScopesAt(const Layout& layout, uint64_t address,
                             std::vector<Scope>& scopes) const {
   scopes.clear();
-  // An entry is for the instruction that ends at its offset.
-  const auto entry = std::ranges::upper_bound(
-      entries_, static_cast<int32_t>(frame.code().value() - code_start_), {},
-      &Entry::code_offset);
-  if (entry == entries_.end()) return;
+  const Entry* entry = EntryFrom(address);
+  if (entry == nullptr) return;
   constexpr size_t kDeepestInlining = 256;
   ByteReader reader(scopes_);
   for (uint32_t at = entry->scope; at != 0;) {

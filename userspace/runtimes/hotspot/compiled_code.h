@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "userspace/events/frames.h"
 #include "userspace/runtimes/hotspot/layout.h"
 #include "userspace/runtimes/vm/native_vm_walk.h"
 
@@ -27,8 +26,12 @@ class CompiledCode {
   // Of the blob that `walk` has just read.
   CompiledCode(const Layout& layout, NativeVmWalk& walk);
 
-  // Innermost first, by the next entry. Empty if there is none.
-  void ScopesAt(const Layout& layout, NativeFrame frame,
+  // The address of the entry that an interrupted thread comes to next. That is
+  // often not the next in memory, which may be another inlined method's.
+  std::optional<uint64_t> EntryAhead(uint64_t address,
+                                     ProcessMemory& memory) const;
+  // Innermost first, by the first entry from `address`. Empty if there is none.
+  void ScopesAt(const Layout& layout, uint64_t address,
                 std::vector<Scope>& scopes) const;
   // The address of a scope's Method.
   uint64_t MethodAt(uint32_t index, ProcessMemory& memory) const;
@@ -42,7 +45,10 @@ class CompiledCode {
     uint32_t scope;
   };
 
-  uint64_t code_start_;
+  // Null past the last one.
+  const Entry* EntryFrom(uint64_t address) const;
+
+  cairn_code_range code_;
   uint64_t method_;
   uint64_t metadata_ = 0;
   std::vector<Entry> entries_;

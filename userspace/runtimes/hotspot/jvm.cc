@@ -36,8 +36,9 @@ VirtualMachine::Naming Jvm::Name(const cairn_vm_frame& frame,
   Blob* blob = BlobOf(frame, walk);
   if (blob == nullptr) return Naming::kFailed;
   scopes_.clear();
-  if (blob->code && has_position)
-    blob->code->ScopesAt(layout_, native, scopes_);
+  if (blob->code && has_position) {
+    blob->code->ScopesAt(layout_, PlaceOf(*blob, frame, native, walk), scopes_);
+  }
   if (scopes_.empty()) calls.push_back({InBlob(*blob, 0, frame, walk)});
   for (const auto& [index, position] : scopes_) {
     const VmFunction* method = InBlob(*blob, index, frame, walk);
@@ -89,6 +90,21 @@ Jvm::Blob* Jvm::BlobOf(const cairn_vm_frame& frame, NativeVmWalk& walk) {
   if (!IsStillThere(frame, walk)) return nullptr;
   bytes_ += sizeof(blob) + (blob.code ? blob.code->bytes() : 0);
   return &(blobs_[key] = std::move(blob));
+}
+
+uint64_t Jvm::PlaceOf(Blob& blob, const cairn_vm_frame& frame,
+                      NativeFrame native, NativeVmWalk& walk) {
+  const uint64_t address = native.address().value();
+  if (native.is_return_address() || !blob.code) return address;
+  if (const auto known = blob.places.find(address);
+      known != blob.places.end()) {
+    return known->second;
+  }
+  const uint64_t place =
+      blob.code->EntryAhead(address, walk.memory).value_or(address);
+  if (!IsStillThere(frame, walk)) return address;
+  bytes_ += 4 * sizeof(place);
+  return blob.places[address] = place;
 }
 
 const VmFunction* Jvm::InBlob(Blob& blob, uint32_t method_index,

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "userspace/runtimes/hotspot/compiled_code.h"
 #include "userspace/runtimes/hotspot/layout.h"
@@ -35,6 +36,8 @@ class Jvm : public VirtualMachine {
     std::optional<CompiledCode> code;  // Nothing for a stub.
     // By Scope::method_index. A stub has its name at 0.
     absl::node_hash_map<uint32_t, VmFunction> functions;
+    // By an interrupted instruction, the place that describes it.
+    absl::flat_hash_map<uint64_t, uint64_t> places;
   };
 
   const VmFunction* Interpreted(const cairn_vm_frame& frame,
@@ -42,6 +45,8 @@ class Jvm : public VirtualMachine {
   // Reads the blob's head into `walk`. False if it is no longer the frame's.
   bool IsStillThere(const cairn_vm_frame& frame, NativeVmWalk& walk) const;
   Blob* BlobOf(const cairn_vm_frame& frame, NativeVmWalk& walk);
+  uint64_t PlaceOf(Blob& blob, const cairn_vm_frame& frame, NativeFrame native,
+                   NativeVmWalk& walk);
   const VmFunction* InBlob(Blob& blob, uint32_t method_index,
                            const cairn_vm_frame& frame, NativeVmWalk& walk);
 
