@@ -165,17 +165,19 @@ CAIRN_INLINE uint64_t cairn_vm_code(const struct cairn_vm_walk* vm,
 
 struct cairn_code_search {
   const struct cairn_vm_walk* vm;
-  int64_t offset;
-  uint64_t mask, bytes, is_found;
+  int64_t first;
+  uint64_t mask, bytes;
+  // Apart from `first`, since Linux 6.12's verifier never ends a loop that
+  // changes what it indexes with.
+  int64_t found;
 };
 
 static long cairn_try_code(uint32_t turn, struct cairn_code_search* search) {
-  const int64_t offset = search->offset + (int64_t)turn * CAIRN_CODE_STRIDE;
+  const int64_t offset = search->first + (int64_t)turn * CAIRN_CODE_STRIDE;
   if ((cairn_vm_code(search->vm, offset) & search->mask) != search->bytes) {
     return 0;
   }
-  search->offset = offset;
-  search->is_found = true;
+  search->found = offset;
   return 1;
 }
 
@@ -183,10 +185,10 @@ static long cairn_try_code(uint32_t turn, struct cairn_code_search* search) {
 CAIRN_ROUTINE int cairn_vm_find_code(const struct cairn_vm_walk* vm, int first,
                                      int end, uint64_t mask, uint64_t bytes) {
   if (!vm || first >= end) return CAIRN_NOT_IN_CODE;
-  struct cairn_code_search search = {vm, first, mask, bytes, false};
+  struct cairn_code_search search = {vm, first, mask, bytes, CAIRN_NOT_IN_CODE};
   const uint32_t count = (uint32_t)(end - first) / CAIRN_CODE_STRIDE;
   CAIRN_LOOP(count, cairn_try_code, &search);
-  return search.is_found ? (int)search.offset : CAIRN_NOT_IN_CODE;
+  return (int)search.found;
 }
 
 CAIRN_INLINE bool cairn_vm_has_code(const struct cairn_vm_walk* vm, int first,
