@@ -44,7 +44,7 @@ void ModuleCache::CloseReaders(CachedModule& module) {
 void ModuleCache::Trim(uint64_t bytes_elsewhere) {
   if (!modules_.empty()) Recount(modules_.back());
   const uint64_t room = max_bytes_ - std::min(max_bytes_, bytes_elsewhere);
-  while (total_.answer_bytes > room / 2) {
+  while (total_.answer_bytes > room / 4) {
     CachedModule& oldest = modules_.front();
     CloseReaders(oldest);
     total_.answer_bytes -= oldest.counted.answer_bytes;

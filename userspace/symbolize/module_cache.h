@@ -39,7 +39,8 @@ struct CachedModule {
 // A cache of the names already found in each module ("answers"), and of the
 // open symbol tables and DWARF that found them ("readers"). It stays within
 // budgets of bytes and descriptors by dropping what was least recently used.
-// Answers may take half of the bytes, and readers the rest. Not thread-safe.
+// Answers may take a quarter of the bytes, and readers the rest. Not
+// thread-safe.
 class ModuleCache {
  public:
   ModuleCache(uint64_t max_bytes, int max_descriptors)

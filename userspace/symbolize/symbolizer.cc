@@ -148,7 +148,7 @@ class Symbolizer::State {
     if (!frames.empty() && (cached.namer || OpenFiles(job, cached))) {
       cached.namer->Name(offsets, [&](size_t i, CodeNames names) {
         improved |= Improve(job.profile, frames[i], names);
-        if (cached.answer_bytes >= options_.cache_bytes / 4) return;
+        if (cached.answer_bytes >= options_.cache_bytes / 8) return;
         cached.answer_bytes += names.resident_bytes();
         cached.answers[offsets[i]] = std::move(names);
       });
