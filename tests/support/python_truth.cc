@@ -8,13 +8,6 @@
 #include "tests/support/expectations.h"
 
 namespace cairn::test {
-namespace {
-
-uint64_t LanguageStacks(const Recorded& recorded, const std::string& outcome) {
-  return recorded.info.at("counters").value("language_stacks_" + outcome, 0);
-}
-
-}  // namespace
 
 Folded PythonStacks(const std::string& profile) {
   return Folded::Export(profile, {"--frames", "language", "--lines"});
@@ -44,10 +37,10 @@ Recorded ExpectTrueStacks(const Arguments& python, const Arguments& flags) {
                     Arguments{WorkloadPath("truth.py"), "0.03"});
   Recorded recorded = recorder.Wait();
   ExpectPrintedStacks(PythonStacks(recorder.path()), recorded.outcome.out);
-  EXPECT_GT(LanguageStacks(recorded, "whole"),
-            50 * (LanguageStacks(recorded, "broken") +
-                  LanguageStacks(recorded, "unplaced") +
-                  LanguageStacks(recorded, "unnamed")))
+  EXPECT_GT(LanguageStacks(recorded.info, "whole"),
+            50 * (LanguageStacks(recorded.info, "broken") +
+                  LanguageStacks(recorded.info, "unplaced") +
+                  LanguageStacks(recorded.info, "unnamed")))
       << recorded;
   EXPECT_GT(recorded.stacks.Matching(";<module>;pack;(.*;)?deflate").Total(), 0)
       << recorded.stacks.With("pack");
@@ -83,9 +76,9 @@ void ExpectNoHalfBuiltStacks(const Arguments& python) {
             recorded.stacks.Count("caller"));
   EXPECT_EQ(called.Matching("callee.*callee|caller.*caller").Total(), 0)
       << called;
-  EXPECT_LT(
-      LanguageStacks(recorded, "broken") + LanguageStacks(recorded, "unplaced"),
-      0.01 * LanguageStacks(recorded, "whole"))
+  EXPECT_LT(LanguageStacks(recorded.info, "broken") +
+                LanguageStacks(recorded.info, "unplaced"),
+            0.01 * LanguageStacks(recorded.info, "whole"))
       << recorded;
 }
 

@@ -24,6 +24,12 @@ inline const std::string kStopRecorder =
 // `cairn info --json`; null if that fails.
 nlohmann::json InfoOf(const std::string& profile);
 
+// One of the counters of that, such as "whole".
+inline uint64_t LanguageStacks(const nlohmann::json& info,
+                               const std::string& outcome) {
+  return info.at("counters").value("language_stacks_" + outcome, 0);
+}
+
 struct Recorded {
   Outcome outcome;
   Folded stacks;

@@ -15,11 +15,6 @@
 namespace cairn::test {
 namespace {
 
-uint64_t LanguageStacks(const nlohmann::json& info,
-                        const std::string& outcome) {
-  return info.at("counters").value("language_stacks_" + outcome, 0);
-}
-
 // Those of Truth's own frames that lead to burn(); empty if it is not the leaf.
 std::string CallersOfBurn(const std::string& stack) {
   std::vector<std::string> frames = absl::StrSplit(stack, ';');

@@ -51,7 +51,7 @@ class BpfPrograms : public WalkerTables {
   bool IsFollowed(uint32_t pid) const;
   absl::Status SetCgroup(const std::string& path);
 
-  // These three need settings that ask for unwind rules.
+  // These four need settings that ask for unwind rules.
   cairn_rule_cache& rule_cache() override { return *rule_cache_; }
   void SetProcessTable(uint32_t pid, const cairn_process_table* table) override;
   void SetVm(uint32_t pid, const cairn_vm* vm) override;

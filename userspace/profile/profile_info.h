@@ -26,7 +26,7 @@ enum class Counter {
   kMappingLosses,  // How often the kernel dropped mapping records.
   // A sample in a language runtime's code adds to one of these.
   kLanguageWhole,
-  kLanguageMended,      // Whole, although its newest frame was half built.
+  kLanguageMended,      // Whole, less a half-built or an inlined call.
   kLanguageTruncated,   // By the depth limit.
   kLanguageIncomplete,  // With the native walk that was finding its frames.
   kLanguageUnnamed,     // Some of its functions could not be read.

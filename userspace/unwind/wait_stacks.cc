@@ -33,19 +33,25 @@ void WaitStacks::Hold(const SampleEvent& event) {
   held.stop_reason = stack.stop_reason;
   const auto& [head, frames, stack_pointers, vm_frames] = stack.runtime;
   held.runtime = head;
-  held.vm_frames.assign(vm_frames.begin(), vm_frames.end());
-  if (held.vm_frames_if_asleep.empty())
-    held.vm_frames_if_asleep = held.vm_frames;
-  held.vm_read_ns = processes_.host().clock.Now();
-  // The functions are certain to exist only while the thread waits in them.
-  if (VmProcess* vm = vm_frames.empty() || runtimes_ == nullptr
-                          ? nullptr
-                          : runtimes_->VmOf(*process, event.task)) {
-    vm->ReadAhead(event.task.tid, held.vm_frames_if_asleep, stack.frames);
-  }
+  if (!vm_frames.empty()) HoldVmFrames(*process, event.task, vm_frames, held);
   if (frames.empty()) return;
   held.runtime_frames.assign(frames.begin(), frames.end());
   held.stack_pointers.assign(stack_pointers.begin(), stack_pointers.end());
+}
+
+void WaitStacks::HoldVmFrames(Process& process, const SampledTask& task,
+                              absl::Span<const cairn_vm_frame> frames,
+                              Held& held) {
+  held.vm_frames.assign(frames.begin(), frames.end());
+  if (held.vm_frames_if_asleep.empty()) {
+    held.vm_frames_if_asleep = held.vm_frames;
+  }
+  held.vm_read_ns = processes_.host().clock.Now();
+  VmProcess* vm =
+      runtimes_ == nullptr ? nullptr : runtimes_->VmOf(process, task);
+  if (vm == nullptr) return;
+  // The functions are certain to exist only while the thread waits in them.
+  vm->ReadAhead(task.tid, held.vm_frames_if_asleep, held.frames);
 }
 
 UserStack WaitStacks::WalkSleeper(Process& process, const SampleEvent& event) {

@@ -60,6 +60,8 @@ class WaitStacks {
     bool has_ended = false;
   };
 
+  void HoldVmFrames(Process& process, const SampledTask& task,
+                    absl::Span<const cairn_vm_frame> frames, Held& held);
   UserStack WalkSleeper(Process& process, const SampleEvent& event);
 
   ProcessTracker& processes_;

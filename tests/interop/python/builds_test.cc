@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "tests/support/conda_test.h"
 #include "tests/support/expectations.h"
 #include "tests/support/python_truth.h"
 
@@ -10,21 +11,13 @@ namespace {
 
 using testing::HasSubstr;
 
-class Version : public testing::TestWithParam<std::string> {
+class Version : public CondaTest {
  protected:
   void SetUp() override {
-    REQUIRE_ROOT();
-    if (Shell("command -v micromamba").status != 0) {
-      GTEST_SKIP() << "needs micromamba, since Debian has only one version";
-    }
-    const Outcome installed =
-        Execute({SourcePath("scripts/runtimes/python-env"), GetParam()});
-    ASSERT_EQ(installed.status, 0) << installed;
-    home_ = installed.out.substr(0, installed.out.find('\n'));
+    Install({SourcePath("scripts/runtimes/python-env"), GetParam()});
     python_ = home_ + "/bin/python3";
   }
 
-  std::string home_;
   std::string python_;
 };
 

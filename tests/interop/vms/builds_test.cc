@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "tests/support/conda_test.h"
 #include "tests/support/expectations.h"
 #include "tests/support/vm_truth.h"
 
@@ -12,24 +13,16 @@ namespace cairn::test {
 namespace {
 
 // The parameter is conda-forge's name for it.
-class Release : public testing::TestWithParam<std::string> {
+class Release : public CondaTest {
  protected:
   void SetUp() override {
-    REQUIRE_ROOT();
-    if (Shell("command -v micromamba").status != 0) {
-      GTEST_SKIP() << "needs micromamba, since Debian has only one version";
-    }
-    const Outcome installed =
-        Execute({SourcePath("scripts/conda-env"),
-                 absl::StrReplaceAll(GetParam(), {{"=", "-"}}), GetParam()});
-    ASSERT_EQ(installed.status, 0) << installed;
-    home_ = installed.out.substr(0, installed.out.find('\n'));
+    Install({SourcePath("scripts/conda-env"),
+             absl::StrReplaceAll(GetParam(), {{"=", "-"}}), GetParam()});
     vm_ = absl::StartsWith(GetParam(), "openjdk")
               ? Vm::Java(home_ + "/bin/java")
               : Vm::Node(home_ + "/bin/node");
   }
 
-  std::string home_;
   Vm vm_;
 };
 

@@ -56,10 +56,9 @@ TEST_P(Vms, NamesThatAreReadTooLateAreUnknownAndCounted) {
              vm_.Churn(2.0 * seconds_));
   const Folded late = recorded.stacks.With("[unknown]");
   EXPECT_GT(late.Total(), 0) << recorded;
-  EXPECT_GE(
-      recorded.info.at("counters").value("language_stacks_unnamed", 0) +
-          recorded.info.at("counters").value("language_stacks_incomplete", 0),
-      late.Total());
+  EXPECT_GE(LanguageStacks(recorded.info, "unnamed") +
+                LanguageStacks(recorded.info, "incomplete"),
+            late.Total());
 }
 
 TEST_P(Vms, DeepStacksAreMarkedInEveryView) {

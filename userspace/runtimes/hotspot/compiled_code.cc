@@ -6,6 +6,7 @@
 #include "arch/instruction.h"
 #include "userspace/base/byte_reader.h"
 #include "userspace/runtimes/hotspot/methods.h"
+#include "userspace/runtimes/vm/instruction_reader.h"
 
 namespace cairn::hotspot {
 
@@ -55,22 +56,14 @@ std::optional<uint64_t> CompiledCode::EntryAhead(uint64_t address,
                                                  ProcessMemory& memory) const {
   using Flow = arch::Instruction::Flow;
   constexpr int kMostInstructions = 128;
-  constexpr size_t kLongestInstruction = 16;
   absl::flat_hash_set<uint64_t> loops;
-  std::string bytes;
-  uint64_t bytes_at = 0;
+  InstructionReader instructions(memory);
   for (int i = 0; i < kMostInstructions && cairn_range_has(&code_, address);
        ++i) {
     const Entry* entry = EntryFrom(address);
     if (entry != nullptr && code_.start + entry->code_offset == address)
       return address;
-    if (address < bytes_at ||
-        address + kLongestInstruction > bytes_at + bytes.size()) {
-      bytes = memory.Bytes(address, 256);
-      bytes_at = address;
-    }
-    const std::optional<arch::Instruction> next = arch::DecodeInstruction(
-        absl::ClippedSubstr(bytes, address - bytes_at), address);
+    const std::optional<arch::Instruction> next = instructions.At(address);
     if (!next) break;
     // A loop most likely goes round again. One without a poll is then left.
     if (next->flow == Flow::kJump ||

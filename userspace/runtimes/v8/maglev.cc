@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "arch/instruction.h"
 #include "userspace/base/byte_reader.h"
+#include "userspace/runtimes/vm/instruction_reader.h"
 
 namespace cairn::v8 {
 namespace {
@@ -126,16 +127,10 @@ std::optional<uint32_t> NextTranslation(uint64_t at, bool has_called,
   const Points returns = ReadReturns(code, exits, heap.memory());
   if (has_called && exits.contains(at)) return exits.at(at);
   using Flow = arch::Instruction::Flow;
-  std::string bytes;
-  uint64_t bytes_at = 0;
+  InstructionReader instructions(heap.memory(), code.start);
   for (int left = 64; left > 0 && at < code.size; --left) {
     if (has_called && returns.contains(at)) return returns.at(at);
-    if (at < bytes_at || at + 16 > bytes_at + bytes.size()) {
-      bytes = heap.memory().Bytes(code.start + at, 256);
-      bytes_at = at;
-    }
-    const std::optional<arch::Instruction> next =
-        arch::DecodeInstruction(absl::ClippedSubstr(bytes, at - bytes_at), at);
+    const std::optional<arch::Instruction> next = instructions.At(at);
     if (!next) break;
     const bool jumps = next->flow == Flow::kJump;
     if ((jumps || next->flow == Flow::kBranch) &&
