@@ -89,8 +89,8 @@ class CurlSession {
     curl_slist* headers = nullptr;
     const absl::Cleanup free = [&] { CURL_CALL(curl_slist_free_all)(headers); };
     std::vector<std::string> lines = credentials->headers;
-    lines.insert(lines.end(), {"Content-Type: application/proto",
-                               "Connect-Protocol-Version: 1", "Expect:"});
+    lines.insert(lines.end(), target_.headers.begin(), target_.headers.end());
+    lines.emplace_back("Expect:");
     for (const std::string& line : lines) {
       headers = CURL_CALL(curl_slist_append)(headers, line.c_str());
     }
@@ -114,7 +114,8 @@ class CurlSession {
             absl::StrCat("HTTP ", status, reply.empty() ? "" : " ",
                          WithoutSecrets(reply, credentials->secrets)),
             std::clamp<curl_off_t>(retry_after, 0, kLongestRetryAfterSeconds) *
-                kNanosPerSecond};
+                kNanosPerSecond,
+            reply};
   }
 
  private:

@@ -15,6 +15,7 @@ struct PushReply {
   int status = 0;       // HTTP's, or 0 if there was no answer.
   std::string problem;  // Safe to log.
   int64_t retry_after_ns = 0;
+  std::string body;  // Its start, as it came. Not safe to log.
 };
 
 // Sends one request, and gives up soon after `is_cancelled` says so.

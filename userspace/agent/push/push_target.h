@@ -16,6 +16,8 @@ struct PushTarget {
   std::optional<std::string> tenant_file;
   std::optional<std::string> user;
   std::optional<std::string> ca_file;
+  std::vector<std::string> headers = {"Content-Type: application/proto",
+                                      "Connect-Protocol-Version: 1"};
 };
 
 // The push endpoint of the server at `url`.
