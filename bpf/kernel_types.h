@@ -71,9 +71,20 @@ struct css_set {
   struct cgroup* dfl_cgrp;
 };
 
+struct vm_struct {
+  unsigned long size;
+  unsigned int nr_pages;
+};
+
+// Only its size is used.
+struct pt_regs {
+  char unused;
+};
+
 struct task_struct {
   unsigned int __state;  // NOLINT(bugprone-reserved-identifier)
   void* stack;
+  struct vm_struct* stack_vm_area;
   int on_cpu;
   unsigned long nvcsw;
   unsigned long nivcsw;
@@ -105,11 +116,6 @@ struct bpf_iter__task {
 };
 
 #pragma clang attribute pop
-
-CAIRN_INLINE uint64_t thread_pointer(const struct task_struct* task) {
-  return cairn_arch_thread_pointer(&task->thread,
-                                   (const void*)&task->robust_list);
-}
 
 // The context of a perf_event program.
 struct sample_context {

@@ -6,6 +6,7 @@
 // keeps the true one. The trampoline shares a page with the copies of probed
 // instructions, which run there out of line.
 
+#include "bpf/dialect.h"
 #include "bpf/state.h"
 #include "bpf/unwind/walker.h"
 
@@ -46,8 +47,9 @@ struct task_struct___probed {
 
 // Global, so that the verifier checks its loop once. Such a function takes the
 // kernel's pointers only as numbers.
-__noinline int read_probe_state(struct cairn_scratch* scratch,
-                                uint64_t state_address, uint64_t mm_address) {
+__noinline int read_probe_state(scratch_handle handle, uint64_t state_address,
+                                uint64_t mm_address) {
+  struct cairn_scratch* scratch = scratch_of(handle);
   const struct uprobe_task* state = (const void*)state_address;
   const struct mm_struct___probed* mm = (const void*)mm_address;
   if (!scratch || !bpf_core_field_exists(state->xol_vaddr)) return 0;
@@ -79,13 +81,14 @@ __noinline int read_probe_state(struct cairn_scratch* scratch,
 CAIRN_INLINE void see_through_probes(struct cairn_scratch* scratch,
                                      const struct task_struct* given) {
   const struct task_struct___probed* task = (const void*)given;
-  if (!bpf_core_field_exists(task->utask) || !task->utask) return;
-  read_probe_state(scratch, (uint64_t)BPF_CORE_READ(task, utask),
+  if (!bpf_core_field_exists(task->utask) || !READ_FIELD(task, utask)) return;
+  read_probe_state(handle_of(scratch), (uint64_t)BPF_CORE_READ(task, utask),
                    (uint64_t)BPF_CORE_READ(task, mm));
 }
 
 // Global too.
-__noinline int undo_return_probe(struct cairn_scratch* scratch) {
+__noinline int undo_return_probe(scratch_handle handle) {
+  struct cairn_scratch* scratch = scratch_of(handle);
   if (scratch) cairn_undo_return_probe(&scratch->walk);
   return 0;
 }

@@ -3,6 +3,7 @@
 
 // Adds a language runtime's frames to the current task's sample.
 
+#include "bpf/dialect.h"
 #include "bpf/runtimes/walker.h"
 #include "bpf/stack_copy.h"
 #include "bpf/state.h"
@@ -58,7 +59,7 @@ CAIRN_INLINE uint64_t process_hash(const struct cairn_sample_head* head) {
 // needed. For most processes this one comparison is all that runtimes cost.
 CAIRN_INLINE void look_for_runtime(struct cairn_scratch* scratch,
                                    const struct task_struct* task) {
-  if (!settings.walk_runtimes) return;
+  if (!reads_runtimes()) return;
   const struct cairn_sample_head* head = &scratch->sample.head;
   const uint64_t mark = process_hash(head) + task->mm->exec_vm;
   const uint64_t known =
@@ -80,7 +81,7 @@ CAIRN_INLINE struct cairn_runtime_walk* runtime_walk(
 // `place` is below the greatest depth.
 CAIRN_INLINE void keep_stack_pointer(struct cairn_scratch* scratch,
                                      uint64_t place, uint64_t sp) {
-  if (settings.walk_runtimes && scratch->code_mark != 0) {
+  if (reads_runtimes() && scratch->code_mark != 0) {
     stack_pointers(scratch)[place] = sp;
   }
 }
@@ -124,7 +125,7 @@ static long take_runtime_turn(uint32_t turn, struct runtime_env* env) {
 
 // After the native frames are in place, and before the kernel's are.
 CAIRN_INLINE void add_runtime_stack(struct cairn_scratch* scratch) {
-  if (!settings.walk_runtimes || scratch->code_mark == 0) return;
+  if (scratch->code_mark == 0) return;
   struct cairn_sample_head* head = &scratch->sample.head;
   uint64_t natives = *(volatile uint16_t*)&head->user_frames;
   barrier_var(natives);

@@ -6,22 +6,21 @@
 #include "bpf/stacks.h"
 #include "bpf/target.h"
 
-struct scratch_map sample_scratch SEC(".maps");
-
 // A CPU with no task to run still serves interrupts, such as those of network
 // receive, and does so as the idle task. Their handlers and softirqs run on a
 // stack of their own, which tells them from the idle loop.
 CAIRN_INLINE bool is_idle_task_at_work(struct task_struct* task, uint64_t sp) {
-  if (!cairn_targets_idle_task(&settings) || task->pid != 0) return false;
+  if (!cairn_targets_idle_task(&settings) || READ_FIELD(task, pid) != 0)
+    return false;
   // The saved user registers are at the top of a task's kernel stack.
   return sp < (uint64_t)BPF_CORE_READ(task, stack) ||
-         sp > (uint64_t)bpf_task_pt_regs(task);
+         sp > saved_user_registers(task);
 }
 
 // Runs at each overflow of a CPU's perf event.
 SEC("perf_event")
 int cairn_sample(struct sample_context* context) {
-  struct task_struct* task = bpf_get_current_task_btf();
+  struct task_struct* task = current_task();
   const uint32_t pid = target_pid(task);
   if (pid == 0 && !is_idle_task_at_work(task, context->registers.sp)) return 0;
   const uint32_t cpu = bpf_get_smp_processor_id();

@@ -5,6 +5,7 @@
 // registers, adds the user stack and perhaps the kernel's, and emits the
 // sample. A helper call costs more than several frames do, so these make few.
 
+#include "bpf/dialect.h"
 #include "bpf/return_probes.h"
 #include "bpf/runtime_stack.h"
 #include "bpf/stack_copy.h"
@@ -17,23 +18,20 @@
 CAIRN_ASSERT(sizeof(struct cairn_arch_registers) <=
              CAIRN_SAVED_REGISTER_WORDS * sizeof(uint64_t));
 
-CAIRN_INLINE void copy_task_name(char* to, const struct task_struct* task) {
-  const uint64_t* name = (const uint64_t*)task->comm;
-  ((uint64_t*)to)[0] = name[0];
-  ((uint64_t*)to)[1] = name[1];
-}
-
 CAIRN_INLINE void begin_sample(struct cairn_sample_head* head, uint8_t kind,
                                const struct task_struct* task, uint32_t pid) {
-  const struct task_struct* leader = task->group_leader;
+  const struct task_struct* leader = READ_FIELD(task, group_leader);
   *head = (struct cairn_sample_head){
       .kind = kind,
       .stop_reason = CAIRN_STOP_NO_USER_STACK,
       .time_ns = bpf_ktime_get_ns(),
-      .address_space = leader->start_time ^ task->self_exec_id << 48,
-      .cgroup = settings.report_cgroups ? task->cgroups->dfl_cgrp->kn->id : 0,
+      .address_space =
+          READ_FIELD(leader, start_time) ^ READ_FIELD(task, self_exec_id) << 48,
+      .cgroup = settings.report_cgroups
+                    ? READ_FIELD(task, cgroups, dfl_cgrp, kn, id)
+                    : 0,
       .pid = pid,
-      .tid = task->pid == task->tgid ? pid : visible_tid(task),
+      .tid = is_main_thread(task) ? pid : visible_tid(task),
       .cpu = bpf_get_smp_processor_id()};
   copy_task_name(head->process_name, leader);
   copy_task_name(head->thread_name, task);
@@ -102,7 +100,7 @@ CAIRN_INLINE long walk_vm_frame(struct cairn_scratch* scratch) {
 static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
   (void)turn;
   struct cairn_scratch* scratch = given->scratch;
-  const bool reads_vms = settings.use_unwind_rules && settings.walk_runtimes;
+  const bool reads_vms = settings.use_unwind_rules && reads_runtimes();
   if (reads_vms && scratch->vm.is_in_vm) return walk_vm_frame(scratch);
   // A loop for each mode, so that neither carries the other's state.
   if (settings.use_unwind_rules) {
@@ -113,7 +111,8 @@ static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
   struct cairn_walk_env env = {scratch, given->cache, false};
   struct cairn_sample_head* head = &scratch->sample.head;
   if (head->user_frames >= settings.max_depth) return 1;
-  if (scratch->walk.probed_return_count != 0) undo_return_probe(scratch);
+  if (scratch->walk.probed_return_count != 0)
+    undo_return_probe(handle_of(scratch));
   const uint64_t sp = scratch->walk.sp;
   uint64_t frame = 0;
   const int stop =
@@ -124,24 +123,57 @@ static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
   return add_frame(scratch, frame, sp, stop);
 }
 
+#ifndef CAIRN_BASIC_BPF
+
+CAIRN_INLINE void walk_frames(struct cairn_walk_env* env) {
+  // It takes a turn to enter a virtual machine's code.
+  bpf_loop(2 * settings.max_depth, walk_some_frames, env, 0);
+}
+
+#else
+
+// The verifier follows each turn of a plain loop, but checks a global function
+// only once. So a turn is one, and two short loops stand in for a long one.
+#define TURNS_IN_A_ROUND 64
+
+__noinline int walk_a_turn(scratch_handle handle) {
+  struct cairn_walk_env env = {scratch_of(handle), taught_rules(), false};
+  return !env.scratch || !env.cache || walk_some_frames(0, &env);
+}
+
+__noinline int walk_a_round(scratch_handle handle) {
+#pragma nounroll
+  for (int turn = 0; turn < TURNS_IN_A_ROUND; ++turn) {
+    if (walk_a_turn(handle)) return 1;
+  }
+  return 0;
+}
+
+CAIRN_INLINE void walk_frames(struct cairn_walk_env* env) {
+  for (uint32_t turn = 0; turn < settings.max_depth; turn += TURNS_IN_A_ROUND) {
+    if (walk_a_round(handle_of(env->scratch))) return;
+  }
+}
+
+#endif
+
 // From scratch->walk to the root, and then a runtime's frames.
 CAIRN_INLINE void walk_to_root(struct cairn_walk_env* env) {
   struct cairn_scratch* scratch = env->scratch;
   forget_vm(scratch);
-  // It takes a turn to enter a virtual machine's code.
-  bpf_loop(2 * settings.max_depth, walk_some_frames, env, 0);
-  if (!add_vm_stack(scratch)) add_runtime_stack(scratch);
+  walk_frames(env);
+  if (reads_runtimes() && !add_vm_stack(scratch)) add_runtime_stack(scratch);
 }
 
 // Those that the task last had in user mode. In exec they may belong to a
 // program that is gone.
 CAIRN_INLINE bool save_user_registers(struct cairn_scratch* scratch,
                                       struct task_struct* task) {
-  return !(task->flags & PF_KTHREAD) && task->mm &&
+  return !(READ_FIELD(task, flags) & PF_KTHREAD) && READ_FIELD(task, mm) &&
          !BPF_CORE_READ_BITFIELD_PROBED(task, in_execve) &&
          bpf_probe_read_kernel(scratch->saved_registers,
                                sizeof(struct cairn_arch_registers),
-                               (const void*)bpf_task_pt_regs(task)) == 0;
+                               (const void*)saved_user_registers(task)) == 0;
 }
 
 // The same, from the context of a program that interrupted user mode.
@@ -187,8 +219,8 @@ CAIRN_INLINE bool is_walk_paused(const struct cairn_sample* sample) {
          sample->head.stop_reason == CAIRN_STOP_RULE_NOT_LOADED;
 }
 
-CAIRN_INLINE void copy_stack_if_paused(const struct cairn_scratch* scratch) {
-  if (is_walk_paused(&scratch->sample)) send_stack_copy(scratch);
+CAIRN_INLINE void copy_stack_if_paused(struct cairn_scratch* scratch) {
+  if (is_walk_paused(&scratch->sample)) send_stack_copy(handle_of(scratch));
 }
 
 // Where kernel frames go, with room for CAIRN_MAX_KERNEL_FRAMES.

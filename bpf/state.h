@@ -34,6 +34,8 @@ struct scratch_map {
   __uint(value_size, sizeof(struct cairn_scratch));
 };
 
+struct scratch_map sample_scratch SEC(".maps");
+
 CAIRN_INLINE struct cairn_cpu_state* this_cpu_state(void) {
   const uint32_t zero = 0;
   return bpf_map_lookup_elem(&cpu_states, &zero);

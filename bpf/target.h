@@ -3,6 +3,7 @@
 
 // Which tasks are recorded, and under what numbers.
 
+#include "bpf/dialect.h"
 #include "bpf/state.h"
 
 #define MAX_PID_NAMESPACE_LEVEL 32
@@ -40,13 +41,13 @@ __noinline uint32_t number_in_our_namespace(uint64_t pid_address) {
 }
 
 CAIRN_INLINE uint32_t visible_tid(const struct task_struct* task) {
-  if (settings.pid_namespace == 0) return task->pid;
+  if (settings.pid_namespace == 0) return READ_FIELD(task, pid);
   return number_in_our_namespace((uint64_t)BPF_CORE_READ(task, thread_pid));
 }
 
 CAIRN_INLINE uint32_t visible_pid(const struct task_struct* task) {
-  if (settings.pid_namespace == 0) return task->tgid;
-  return visible_tid(task->group_leader);
+  if (settings.pid_namespace == 0) return READ_FIELD(task, tgid);
+  return visible_tid(READ_FIELD(task, group_leader));
 }
 
 CAIRN_INLINE uint64_t* followed_word(uint32_t pid) {
@@ -63,8 +64,8 @@ CAIRN_INLINE uint32_t target_pid_in_any_cgroup(const struct task_struct* task) {
   const uint32_t pid = visible_pid(task);
   if (pid == 0) return 0;
   if (settings.only_followed_pids && !is_followed(pid)) return 0;
-  if (pid == settings.launched_pid && (task->flags & PF_FORKNOEXEC) &&
-      task->pid == task->tgid) {
+  if (pid == settings.launched_pid &&
+      (READ_FIELD(task, flags) & PF_FORKNOEXEC) && is_main_thread(task)) {
     return 0;
   }
   if (settings.uid != CAIRN_ANY_USER &&

@@ -76,7 +76,7 @@ CAIRN_INLINE void stash_user_stack(struct cairn_scratch* scratch,
 
   const bool is_whole_in_scratch_or_ring =
       is_paused ? may_copy_stack(state, sample->head.time_ns) &&
-                      send_stack_copy(scratch)
+                      send_stack_copy(handle_of(scratch))
                 : is_deep;
   if (is_whole_in_scratch_or_ring && add_wait_payload(sample, number) &&
       send_sample(sample, sizeof(struct cairn_wait))) {

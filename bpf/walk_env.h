@@ -3,6 +3,7 @@
 
 // The walker's primitives over the current task's memory and the taught rules.
 
+#include "bpf/dialect.h"
 #include "bpf/state.h"
 #include "bpf/unwind/primitives.h"
 #include "cairn/rule_tables.h"
@@ -29,12 +30,18 @@ struct cairn_walk_env {
   bool only_scratch;
 };
 
+CAIRN_INLINE const struct cairn_rule_cache* taught_rules(void) {
+  const uint32_t zero = 0;
+  return bpf_map_lookup_elem(&rule_cache, &zero);
+}
+
 // The functions that are not inlined are global, so that the verifier checks
 // each once rather than on every path through the walker.
 
 // One copy serves many frames. It stops at the page's end, as the next page may
 // not be there.
-__noinline int fill_window(struct cairn_scratch* scratch, uint64_t address) {
+__noinline int fill_window(scratch_handle handle, uint64_t address) {
+  struct cairn_scratch* scratch = scratch_of(handle);
   if (!scratch) return 0;
   uint64_t size = CAIRN_PAGE_SIZE - address % CAIRN_PAGE_SIZE;
   barrier_var(size);
@@ -50,7 +57,7 @@ CAIRN_INLINE bool cairn_read_word(struct cairn_walk_env* env, uint64_t address,
                                   uint64_t* word) {
   struct cairn_scratch* scratch = env->scratch;
   if (address - scratch->window_start >= scratch->window_size &&
-      (env->only_scratch || !fill_window(scratch, address))) {
+      (env->only_scratch || !fill_window(handle_of(scratch), address))) {
     return false;
   }
   const uint64_t offset = address - scratch->window_start;
@@ -65,7 +72,8 @@ CAIRN_INLINE bool cairn_read_code(struct cairn_walk_env* env, uint64_t address,
 }
 
 // Sets scratch->last_mapping.
-__noinline int find_mapping(struct cairn_scratch* scratch, uint64_t address) {
+__noinline int find_mapping(scratch_handle handle, uint64_t address) {
+  struct cairn_scratch* scratch = scratch_of(handle);
   if (!scratch) return 0;
   const struct cairn_sample_head* head = &scratch->sample.head;
   const uint32_t pid = head->pid;  // Linux 6.1 takes no key from an argument.
@@ -84,15 +92,14 @@ __noinline int find_mapping(struct cairn_scratch* scratch, uint64_t address) {
          table->generation == generation;
 }
 
-__noinline uint32_t look_up_rule_index(struct cairn_scratch* scratch,
+__noinline uint32_t look_up_rule_index(scratch_handle handle,
                                        uint64_t address) {
-  const uint32_t zero = 0;
-  const struct cairn_rule_cache* cache =
-      bpf_map_lookup_elem(&rule_cache, &zero);
+  struct cairn_scratch* scratch = scratch_of(handle);
+  const struct cairn_rule_cache* cache = taught_rules();
   if (!scratch || !cache) return 0;
   const struct cairn_mapping* mapping = &scratch->last_mapping;
   if (address - mapping->start >= mapping->size &&
-      !find_mapping(scratch, address)) {
+      !find_mapping(handle, address)) {
     return 0;
   }
   if (mapping->rule_index != 0) return mapping->rule_index;
@@ -108,7 +115,8 @@ CAIRN_INLINE const struct cairn_rule* cairn_find_rule(
            ->recent_rules[cairn_hash(address) >> (64 - CAIRN_RECENT_RULE_BITS)];
   uint64_t index = recent->owner_and_index ^ scratch->rule_owner;
   if (recent->address != address || index >= CAIRN_RULES) {
-    index = env->only_scratch ? 0 : look_up_rule_index(scratch, address);
+    index =
+        env->only_scratch ? 0 : look_up_rule_index(handle_of(scratch), address);
     if (index == 0) return NULL;
     *recent = (struct cairn_recent_rule){address, scratch->rule_owner | index};
   }
@@ -119,9 +127,7 @@ CAIRN_INLINE const struct cairn_rule* cairn_find_rule(
 // For a walk of the task whose sample has been begun in `scratch`.
 CAIRN_INLINE bool open_walk_env(struct cairn_walk_env* env,
                                 struct cairn_scratch* scratch) {
-  const uint32_t zero = 0;
-  *env = (struct cairn_walk_env){
-      scratch, bpf_map_lookup_elem(&rule_cache, &zero), false};
+  *env = (struct cairn_walk_env){scratch, taught_rules(), false};
   if (!env->cache) return false;
   scratch->window_size = 0;
   if (settings.use_unwind_rules) {

@@ -17,6 +17,7 @@ struct thread_struct {
     unsigned long tp_value;
   } uw;
 } __attribute__((preserve_access_index));
+#define CAIRN_ARCH_THREAD_POINTER uw.tp_value
 
 // C libraries put a thread's own storage just above its stack.
 //
@@ -24,13 +25,12 @@ struct thread_struct {
 // its next context switch. Until then the robust futex list, which glibc keeps
 // a little below the thread pointer, gives a value that is near enough to
 // search from.
-CAIRN_INLINE uint64_t cairn_arch_thread_pointer(
-    const struct thread_struct* thread, const void* robust_list_field) {
+CAIRN_INLINE uint64_t cairn_arch_thread_pointer(uint64_t saved,
+                                                const void* robust_list_field) {
   // A plain load would give a pointer, on which the verifier allows no sums.
   uint64_t robust_list = 0;
   bpf_probe_read_kernel(&robust_list, sizeof(robust_list), robust_list_field);
   const uint64_t usual_distance = 0x660;
-  const uint64_t saved = thread->uw.tp_value;
   return robust_list == 0 || saved - robust_list < CAIRN_PAGE_SIZE
              ? saved
              : robust_list + usual_distance;

@@ -14,12 +14,13 @@ struct cairn_arch_registers {
 struct thread_struct {
   unsigned long fsbase;
 } __attribute__((preserve_access_index));
+#define CAIRN_ARCH_THREAD_POINTER fsbase
 
 // C libraries put a thread's own storage just above its stack.
-CAIRN_INLINE uint64_t cairn_arch_thread_pointer(
-    const struct thread_struct* thread, const void* robust_list_field) {
+CAIRN_INLINE uint64_t cairn_arch_thread_pointer(uint64_t saved,
+                                                const void* robust_list_field) {
   (void)robust_list_field;
-  return thread->fsbase;
+  return saved;
 }
 
 CAIRN_INLINE void cairn_arch_load_registers(

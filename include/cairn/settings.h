@@ -20,7 +20,8 @@ struct cairn_settings {
   uint32_t own_pid;
   uint64_t cgroup_id;  // With only_cgroup.
   uint8_t walk_runtimes;
-  uint8_t padding[7];
+  uint8_t has_task_pt_regs;  // The kernel has that helper.
+  uint8_t padding[6];
 };
 CAIRN_ASSERT_SIZE(cairn_settings, 56);
 CAIRN_ASSERT_OFFSET(cairn_settings, ring_size, 0);
@@ -36,6 +37,7 @@ CAIRN_ASSERT_OFFSET(cairn_settings, report_cgroups, 35);
 CAIRN_ASSERT_OFFSET(cairn_settings, own_pid, 36);
 CAIRN_ASSERT_OFFSET(cairn_settings, cgroup_id, 40);
 CAIRN_ASSERT_OFFSET(cairn_settings, walk_runtimes, 48);
+CAIRN_ASSERT_OFFSET(cairn_settings, has_task_pt_regs, 49);
 
 // The idle task belongs to no process, cgroup, user or inner PID namespace.
 CAIRN_INLINE int cairn_targets_idle_task(

@@ -6,6 +6,9 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include <cstddef>
+#include <cstdlib>
+
 #include "cairn/scratch.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/base/unique_fd.h"
@@ -13,7 +16,33 @@
 #include "userspace/capture/skeleton.h"
 #include "userspace/capture/wait_watcher.h"
 
+// After the types of its variables.
+#include "cairn_basic_bpf.skel.h"
+
 namespace cairn {
+namespace {
+
+// The two objects have the same maps, programs and variables, so one skeleton
+// serves both.
+using FullVariables = cairn_bpf::cairn_bpf__bss;
+using BasicVariables = cairn_basic_bpf::cairn_basic_bpf__bss;
+static_assert(sizeof(FullVariables) == sizeof(BasicVariables) &&
+              offsetof(FullVariables, runtime_tables) ==
+                  offsetof(BasicVariables, runtime_tables));
+
+// As cairn_bpf__open, which has no choice of bytes.
+cairn_bpf* OpenObject(bool is_basic) {
+  auto* object = static_cast<cairn_bpf*>(calloc(1, sizeof(cairn_bpf)));
+  if (object != nullptr && cairn_bpf__create_skeleton(object) == 0) {
+    bpf_object_skeleton& skeleton = *object->skeleton;
+    if (is_basic) skeleton.data = cairn_basic_bpf::elf_bytes(&skeleton.data_sz);
+    if (bpf_object__open_skeleton(&skeleton, nullptr) == 0) return object;
+  }
+  cairn_bpf__destroy(object);
+  return nullptr;
+}
+
+}  // namespace
 
 void SizeScratch(bpf_map* scratch, const cairn_settings& settings,
                  uint32_t max_payload) {
@@ -25,7 +54,7 @@ void SizeScratch(bpf_map* scratch, const cairn_settings& settings,
 absl::StatusOr<std::unique_ptr<BpfPrograms>> BpfPrograms::Load(
     const cairn_settings& settings, ProgramChoice choice) {
   SetUpLibbpfLog();
-  cairn_bpf* object = cairn_bpf__open();
+  cairn_bpf* object = OpenObject(choice.is_basic);
   if (object == nullptr) return ErrnoError("cannot open the BPF programs");
   std::unique_ptr<BpfPrograms> programs(new BpfPrograms(object));
   RETURN_IF_ERROR(programs->Configure(settings, choice));

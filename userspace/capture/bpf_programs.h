@@ -25,6 +25,7 @@ struct ProgramChoice {
   bool sample = false;
   bool waits = false;
   const CallProbeOptions* calls = nullptr;
+  bool is_basic = false;  // See bpf/dialect.h. It goes with `sample` alone.
 };
 
 // Gives a scratch map an entry for each CPU, before the object is loaded.

@@ -13,6 +13,7 @@
 #include "signature_mask.h"
 #include "userspace/base/clock.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/capture/kernel_features.h"
 #include "userspace/capture/kernel_version.h"
 #include "userspace/capture/readiness.h"
 
@@ -23,38 +24,57 @@ size_t TaskRingSize() {
   return libbpf_num_possible_cpus() <= 8 ? 512 << 10 : 128 << 10;
 }
 
-absl::StatusOr<uint32_t> OwnPidNamespace() {
-  constexpr ino_t kInitialPidNamespace = 0xeffffffc;
-  RETURN_IF_ERROR(CheckProcIsOurs());
-  struct stat pids{};
-  const bool has_namespaces = stat("/proc/self/ns/pid", &pids) == 0;
-  return has_namespaces && pids.st_ino != kInitialPidNamespace ? pids.st_ino
-                                                               : 0;
+absl::Status CheckKernelSupports(const CaptureOptions& options) {
+  RETURN_IF_ERROR(CheckKernelCannotHang(UpstreamKernelVersion()));
+  if (options.wait_threshold_ns) {
+    RETURN_IF_ERROR(WithContext(ProbeOffCpu(), "cannot record --off-cpu"));
+  }
+  return options.calls ? WithContext(ProbeTracing(), "cannot trace calls")
+                       : absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Capture>> Capture::Open(CaptureOptions options) {
-  RETURN_IF_ERROR(CheckKernelCannotHang(UpstreamKernelVersion()));
+  RETURN_IF_ERROR(CheckProcIsOurs());
+  RETURN_IF_ERROR(CheckKernelSupports(options));
   std::unique_ptr<Capture> capture(new Capture(std::move(options)));
   capture->cpus_checked_ns_ = MonotonicNanos();
   ASSIGN_OR_RETURN(const CpuSet online, OnlineCpus());
-  if (absl::Status loaded = capture->LoadPrograms(online.size());
-      !loaded.ok()) {
-    // Asked only now, since a vendor's older kernel may have what is needed.
-    const absl::Status tracing =
-        capture->options_.calls ? CheckKernelCanTrace(UpstreamKernelVersion())
-                                : absl::OkStatus();
-    return ExplainFailure(tracing.ok() ? loaded : tracing);
-  }
+  RETURN_IF_ERROR(capture->OpenPrograms(online.size()));
   RETURN_IF_ERROR(capture->OpenCpus(online));
   return capture;
 }
 
-absl::Status Capture::LoadPrograms(size_t cpu_count) {
+absl::Status Capture::LoadPrograms(const cairn_settings& settings) {
+  const absl::Status room_for_maps = MakeRoomForMaps();
+  ProgramChoice choice = {.sample = options_.sampling.has_value(),
+                          .waits = options_.wait_threshold_ns.has_value(),
+                          .calls = options_.calls ? &*options_.calls : nullptr};
+  const bool would_basic_do = !choice.waits && choice.calls == nullptr;
+  choice.is_basic = would_basic_do && !ProbeFullPrograms().ok();
+  auto loaded = BpfPrograms::Load(settings, choice);
+  // A kernel with every helper may still have a verifier that is too weak.
+  if (!loaded.ok() && !choice.is_basic && would_basic_do) {
+    choice.is_basic = true;
+    if (auto basic = BpfPrograms::Load(settings, choice); basic.ok()) {
+      options_.warn(absl::StrCat(loaded.status().message(),
+                                 "; going on with the basic ones"));
+      loaded = std::move(basic);
+    }
+  }
+  if (absl::IsPermissionDenied(loaded.status()) && !room_for_maps.ok()) {
+    return ExplainFailure(room_for_maps);
+  }
+  if (!loaded.ok()) return ExplainFailure(loaded.status());
+  programs_ = *std::move(loaded);
+  is_basic_ = choice.is_basic;
+  return absl::OkStatus();
+}
+
+absl::Status Capture::OpenPrograms(size_t cpu_count) {
   poller_.Reset(epoll_create1(EPOLL_CLOEXEC));
   if (!poller_.valid()) return ErrnoError("epoll_create");
-  ASSIGN_OR_RETURN(const uint32_t pid_namespace, OwnPidNamespace());
   const Target& target = options_.target;
   // A cgroup's ID is its folder's inode number.
   struct stat cgroup{};
@@ -65,7 +85,7 @@ absl::Status Capture::LoadPrograms(size_t cpu_count) {
       .ring_size = RingSize(options_, cpu_count),
       .signature_mask = arch::SignatureMask(),
       .max_depth = options_.max_depth,
-      .pid_namespace = pid_namespace,
+      .pid_namespace = OwnPidNamespace(),
       .uid = target.uid.value_or(CAIRN_ANY_USER),
       .launched_pid = target.launched_pid,
       .only_followed_pids = !target.pids.empty(),
@@ -74,13 +94,9 @@ absl::Status Capture::LoadPrograms(size_t cpu_count) {
       .report_cgroups = options_.report_cgroups,
       .own_pid = static_cast<uint32_t>(getpid()),
       .cgroup_id = cgroup.st_ino,
-      .walk_runtimes = options_.walk_runtimes};
-  ASSIGN_OR_RETURN(
-      programs_,
-      BpfPrograms::Load(
-          settings, {.sample = options_.sampling.has_value(),
-                     .waits = options_.wait_threshold_ns.has_value(),
-                     .calls = options_.calls ? &*options_.calls : nullptr}));
+      .walk_runtimes = options_.walk_runtimes,
+      .has_task_pt_regs = HasTaskPtRegs()};
+  RETURN_IF_ERROR(LoadPrograms(settings));
   for (const uint32_t pid : target.pids) programs_->Follow(pid);
   if (settings.only_cgroup)
     RETURN_IF_ERROR(programs_->SetCgroup(target.cgroup));

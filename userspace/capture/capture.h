@@ -46,6 +46,7 @@ class Capture : public SampleSource {
   cairn_runtime_tables* runtime_tables() override {
     return options_.walk_runtimes ? &programs_->runtime_tables() : nullptr;
   }
+  bool walks_interpreters() const override { return !is_basic_; }
   std::vector<uint32_t> PresentPids() const override {
     return cairn::PresentPids(options_.target);
   }
@@ -68,7 +69,8 @@ class Capture : public SampleSource {
   };
 
   explicit Capture(CaptureOptions options) : options_(std::move(options)) {}
-  absl::Status LoadPrograms(size_t cpu_count);
+  absl::Status OpenPrograms(size_t cpu_count);
+  absl::Status LoadPrograms(const cairn_settings& settings);
   absl::Status OpenCpus(const CpuSet& online);
   absl::Status OpenCpu(int number);
   absl::StatusOr<UniqueFd> OpenSampler(int cpu);
@@ -87,6 +89,7 @@ class Capture : public SampleSource {
   std::map<int, Cpu> cpus_;
   std::vector<TaskEvent> held_events_;
   int64_t cpus_checked_ns_ = 0;
+  bool is_basic_ = false;
   bool has_sampler_ = false;
   bool started_ = false;
   bool woken_by_tasks_ = false;

@@ -37,14 +37,6 @@ std::string FormatKernelVersion(uint32_t version) {
 
 // With CONFIG_HARDENED_USERCOPY, these take vmap_area_lock to check a copy's
 // destination, even in an interrupt of the code that holds it.
-absl::Status CheckKernelCanTrace(uint32_t version) {
-  if (version == 0 || version >= KERNEL_VERSION(6, 0, 0))
-    return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat(
-      "Linux ", FormatKernelVersion(version),
-      " lacks uprobes that may sleep; tracing needs Linux 6.0 or later"));
-}
-
 absl::Status CheckKernelCannotHang(uint32_t version) {
   const auto is_in = [&](uint32_t first_bad, uint32_t first_good) {
     return version >= first_bad && version < first_good;

@@ -15,11 +15,8 @@ uint32_t UpstreamKernelVersion();
 std::string FormatKernelVersion(uint32_t version);
 
 // Fails if BPF that reads user memory can hang a kernel of that version, unless
-// CAIRN_KERNEL_IS_PATCHED is set.
+// CAIRN_KERNEL_IS_PATCHED is set. No probe could tell this safely.
 absl::Status CheckKernelCannotHang(uint32_t version);
-
-// Fails if a kernel of that version cannot run the probes of `cairn trace`.
-absl::Status CheckKernelCanTrace(uint32_t version);
 
 }  // namespace cairn
 

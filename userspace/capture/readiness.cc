@@ -1,12 +1,13 @@
 #include "userspace/capture/readiness.h"
 
 #include <linux/capability.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <cerrno>
 #include <filesystem>
 #include <fstream>
 
@@ -40,34 +41,53 @@ ReadinessCheck CheckPrivileges() {
   }
   const bool is_admin = HasCapability(CAP_SYS_ADMIN);
   std::vector<std::string> missing;
-  if (!is_admin && !HasCapability(CAP_BPF)) missing.push_back("CAP_BPF");
-  if (!is_admin && !HasCapability(CAP_PERFMON))
-    missing.push_back("CAP_PERFMON");
+  if (!is_admin && !HasCapability(CAP_BPF)) missing.push_back("BPF");
+  if (!is_admin && !HasCapability(CAP_PERFMON)) missing.push_back("PERFMON");
   if (!missing.empty()) {
-    return {"privileges", Result::kBlocking,
-            absl::StrCat("recording needs root (missing ",
-                         absl::StrJoin(missing, " and "),
-                         "); run it with sudo, or grant CAP_BPF, CAP_PERFMON, "
-                         "CAP_SYS_PTRACE and CAP_SYSLOG")};
+    return {
+        "privileges", Result::kBlocking,
+        absl::StrCat(
+            geteuid() == 0 ? "this root lacks capabilities"
+                           : "recording needs root",
+            " (missing CAP_", absl::StrJoin(missing, " and CAP_"), "); ",
+            HowToGetCapabilities({"BPF", "PERFMON", "SYS_PTRACE", "SYSLOG"}))};
   }
   if (!HasCapability(CAP_SYS_PTRACE)) {
     return {"privileges", Result::kLimited,
-            "other users' running processes will have no names; run with "
-            "sudo, or grant CAP_SYS_PTRACE"};
+            "without CAP_SYS_PTRACE, other users' running processes will have "
+            "no names; " +
+                HowToGetCapabilities({"SYS_PTRACE"})};
   }
   return {"privileges", Result::kGood,
           geteuid() == 0 ? "root" : "the capabilities are there"};
 }
 
+// With the privileges, a kernel would find fault with these empty requests.
+ReadinessCheck CheckSeccomp() {
+  if (prctl(PR_GET_SECCOMP) == 0)
+    return {"seccomp", Result::kGood, "no filter"};
+  const auto is_blocked = [](long call) {
+    return syscall(call, -1L, 0L, 0L, 0L, 0L) < 0 &&
+           (errno == EPERM || errno == ENOSYS);
+  };
+  const char* blocked = nullptr;
+  if (is_blocked(SYS_perf_event_open)) blocked = "perf_event_open";
+  if (is_blocked(SYS_bpf)) blocked = "bpf";
+  if (blocked == nullptr) {
+    return {"seccomp", Result::kGood,
+            "the filter allows bpf and perf_event_open"};
+  }
+  return {
+      "seccomp", Result::kBlocking,
+      absl::StrCat("a seccomp filter blocks ", blocked,
+                   "; start the container with --cap-add=SYS_ADMIN or "
+                   "--security-opt seccomp=unconfined, or allow the call in "
+                   "the unit's SystemCallFilter=")};
+}
+
 ReadinessCheck CheckKernelVersion() {
   utsname names{};
   uname(&names);
-  if (strverscmp(names.release, "5.17") < 0) {
-    return {"kernel", Result::kBlocking,
-            absl::StrCat("Linux ", names.release,
-                         " lacks bpf_loop, which walks the stacks; cairn needs "
-                         "Linux 5.17 or later")};
-  }
   const uint32_t upstream = UpstreamKernelVersion();
   if (const absl::Status safe = CheckKernelCannotHang(upstream); !safe.ok()) {
     return {"kernel", Result::kBlocking, std::string(safe.message())};
@@ -84,14 +104,6 @@ ReadinessCheck CheckBtf() {
           absl::StrCat("the kernel's BTF is not at ", kPath,
                        "; mount /sys, or boot a kernel built with "
                        "CONFIG_DEBUG_INFO_BTF=y")};
-}
-
-ReadinessCheck CheckJit() {
-  if (ReadFile("/proc/sys/net/core/bpf_jit_enable").value_or("") != "0\n") {
-    return {"BPF JIT", Result::kGood, "on"};
-  }
-  return {"BPF JIT", Result::kBlocking,
-          "the BPF JIT is off; run sysctl net.core.bpf_jit_enable=1"};
 }
 
 ReadinessCheck CheckLockdown() {
@@ -129,6 +141,12 @@ ReadinessCheck CheckProc() {
   return {"/proc", Result::kBlocking, std::string(status.message())};
 }
 
+ReadinessCheck CheckPidNamespace() {
+  if (OwnPidNamespace() == 0)
+    return {"PID namespace", Result::kGood, "the host's"};
+  return {"PID namespace", Result::kLimited, kPidNamespaceAdvice};
+}
+
 ReadinessCheck CheckOpenat2() {
   const UniqueFd root = OpenDirectory("/").value_or(UniqueFd());
   if (OpenDirectoryIn(root.get(), "/").ok()) {
@@ -143,8 +161,22 @@ ReadinessCheck CheckOpenat2() {
 }  // namespace
 
 std::vector<ReadinessCheck> CheckReadiness() {
-  return {CheckPrivileges(), CheckKernelVersion(), CheckBtf(),  CheckJit(),
-          CheckLockdown(),   CheckKallsyms(),      CheckProc(), CheckOpenat2()};
+  std::vector<ReadinessCheck> checks = {CheckPrivileges()};
+  if (checks[0].result != Result::kBlocking) checks.push_back(CheckSeccomp());
+  checks.insert(checks.end(), {CheckKernelVersion(), CheckBtf(),
+                               CheckLockdown(), CheckKallsyms(), CheckProc(),
+                               CheckPidNamespace(), CheckOpenat2()});
+  return checks;
+}
+
+std::string HowToGetCapabilities(const std::vector<std::string>& names) {
+  if (geteuid() != 0) {
+    return "run it with sudo, or grant CAP_" + absl::StrJoin(names, ", CAP_");
+  }
+  return "start the container with --cap-add=" +
+         absl::StrJoin(names, " --cap-add=") +
+         ", or add the same to the pod's capabilities or the unit's "
+         "CapabilityBoundingSet=";
 }
 
 absl::Status ExplainFailure(const absl::Status& failure) {
@@ -154,6 +186,14 @@ absl::Status ExplainFailure(const absl::Status& failure) {
     }
   }
   return failure;
+}
+
+uint32_t OwnPidNamespace() {
+  constexpr ino_t kInitialPidNamespace = 0xeffffffc;
+  struct stat pids{};
+  const bool has_namespaces = stat("/proc/self/ns/pid", &pids) == 0;
+  return has_namespaces && pids.st_ino != kInitialPidNamespace ? pids.st_ino
+                                                               : 0;
 }
 
 absl::Status CheckProcIsOurs() {

@@ -1,6 +1,7 @@
 #ifndef CAIRN_USERSPACE_CAPTURE_READINESS_H_
 #define CAIRN_USERSPACE_CAPTURE_READINESS_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -19,13 +20,25 @@ struct ReadinessCheck {
 
 std::vector<ReadinessCheck> CheckReadiness();
 
-// The first blocking finding, which says more than the kernel's error does; or
-// `failure` itself if there is none.
+// "run it with sudo" or the like for a user, and what a container or a unit
+// must add for root. `names` are such as "BPF".
+std::string HowToGetCapabilities(const std::vector<std::string>& names);
+
+// For the kernel's refusal of a BPF program or a perf event: the first blocking
+// finding, which says more than the kernel's error does, or else `failure`.
 absl::Status ExplainFailure(const absl::Status& failure);
 
 // Fails if /proc shows another PID namespace, whose processes we would take for
 // ours.
 absl::Status CheckProcIsOurs();
+
+// The inode of our PID namespace; 0 for the host's.
+uint32_t OwnPidNamespace();
+
+inline constexpr char kPidNamespaceAdvice[] =
+    "only processes in this PID namespace can be seen; for those of the host "
+    "and other containers, start this one with --pid=host (in Kubernetes, "
+    "hostPID: true)";
 
 }  // namespace cairn
 

@@ -1,7 +1,12 @@
+#include <algorithm>
+#include <iterator>
+
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/capture.h"
+#include "userspace/capture/kernel_features.h"
 #include "userspace/capture/readiness.h"
 #include "userspace/cli/command.h"
 
@@ -10,17 +15,41 @@ namespace {
 
 using CheckResult = ReadinessCheck::Result;
 
-// The one sure test. The events are never enabled, so nothing is sampled.
-ReadinessCheck TryToLoad() {
-  const absl::Status opened =
+ReadinessCheck Feature(const char* subject, const absl::Status& probed) {
+  if (probed.ok()) return {subject, CheckResult::kGood, "available"};
+  return {subject, CheckResult::kLimited,
+          absl::StrCat("not available: ", probed.message())};
+}
+
+// Loading is the one sure test. The events are never enabled, so nothing is
+// sampled.
+std::vector<ReadinessCheck> TryFeatures() {
+  absl::Status full = ProbeFullPrograms();
+  std::string warning;
+  const absl::StatusOr<std::unique_ptr<Capture>> capture =
       Capture::Open({.sampling = Sampling{*FindEventType("cpu-clock"), 1},
-                     .warn = PrintWarning})
-          .status();
-  if (opened.ok()) {
-    return {"BPF programs", CheckResult::kGood, "they load and attach"};
+                     .warn = [&](const std::string& text) { warning = text; }});
+  if (!capture.ok()) {
+    return {{"BPF programs", CheckResult::kBlocking,
+             std::string(capture.status().message())}};
   }
-  return {"BPF programs", CheckResult::kBlocking,
-          std::string(opened.message())};
+  if (full.ok() && !(*capture)->walks_interpreters())
+    full = absl::UnknownError(warning);
+  return {{"BPF programs", CheckResult::kGood, "they load and attach"},
+          Feature("native stacks", absl::OkStatus()),
+          {"JIT runtimes", CheckResult::kGood,
+           full.ok() ? "available"
+                     : "available, from a stack copy for each sample"},
+          Feature("interpreters", full),
+          Feature("--off-cpu", full.ok() ? ProbeOffCpu() : full),
+          Feature("trace", ProbeTracing())};
+}
+
+const char* Conclusion(bool is_ready) {
+  if (!is_ready) return "Not ready to record.\n";
+  return OwnPidNamespace() == 0 ? "Ready to record.\n"
+                                : "Can record the processes of this PID "
+                                  "namespace, and no others.\n";
 }
 
 const char* Verdict(CheckResult result) {
@@ -38,13 +67,14 @@ class DoctorCommand : public Command {
       return std::ranges::count(checks, CheckResult::kBlocking,
                                 &ReadinessCheck::result) == 0;
     };
-    if (is_ready()) checks.push_back(TryToLoad());
+    if (is_ready())
+      std::ranges::move(TryFeatures(), std::back_inserter(checks));
     std::string report;
     for (const ReadinessCheck& check : checks) {
       absl::StrAppendFormat(&report, "%-8s %-13s %s\n", Verdict(check.result),
                             check.subject, check.finding);
     }
-    report += is_ready() ? "Ready to record.\n" : "Not ready to record.\n";
+    report += Conclusion(is_ready());
     RETURN_IF_ERROR(WriteAll(STDOUT_FILENO, report));
     return is_ready() ? 0 : 1;
   }

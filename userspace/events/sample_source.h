@@ -53,6 +53,8 @@ class SampleSource {
   virtual WalkerTables* walker_tables() = 0;
   // Null if no runtime's memory is to be read.
   virtual cairn_runtime_tables* runtime_tables() = 0;
+  // Otherwise only runtimes whose frames are on the native stack are read.
+  virtual bool walks_interpreters() const { return true; }
   // The processes that are targets now, or perhaps more.
   virtual std::vector<uint32_t> PresentPids() const = 0;
   virtual bool MayBeTarget(uint32_t pid) const = 0;

@@ -14,7 +14,8 @@ ProblemText Describe(Problem problem) {
               "give its folder with --debug-dir, or set DEBUGINFOD_URLS"};
     case Problem::kPermissionDenied:
       return {"permission_denied", "permission to read the file was denied",
-              "run with sudo, or grant CAP_DAC_READ_SEARCH and CAP_SYS_PTRACE"};
+              "run with sudo; in a container or a unit, grant "
+              "CAP_DAC_READ_SEARCH and CAP_SYS_PTRACE"};
     case Problem::kOutOfDescriptors:
       return {"out_of_descriptors", "too many files were open",
               "raise the hard limit with 'ulimit -Hn'"};

@@ -23,7 +23,8 @@ Pipeline::Pipeline(SampleSource& source, Host host, PipelineOptions options)
                     ? nullptr
                     : std::make_unique<RuntimeStacks>(
                           processes_, binaries_, *source.runtime_tables(),
-                          options_.warn, source.max_depth())),
+                          options_.warn, source.max_depth(),
+                          source.walks_interpreters())),
       unwinder_(
           processes_, binaries_, source.walker_tables(), runtimes_.get(),
           [this](const Binary& binary) {

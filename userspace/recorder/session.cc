@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "userspace/base/proc_status.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/capture/readiness.h"
 #include "userspace/recorder/descriptors.h"
 
 namespace cairn {
@@ -27,6 +28,14 @@ constexpr int kReaderNiceness = -10;
 bool IsReadable(const UniqueFd& fd) {
   pollfd interest{fd.get(), POLLIN, 0};
   return poll(&interest, 1, 0) > 0;
+}
+
+absl::Status CannotFollow(uint32_t pid, int error) {
+  absl::Status status =
+      ErrnoError(absl::StrCat("cannot follow PID ", pid), error);
+  if (error != ESRCH || OwnPidNamespace() == 0) return status;
+  return absl::NotFoundError(
+      absl::StrCat(status.message(), "; ", kPidNamespaceAdvice));
 }
 
 }  // namespace
@@ -57,8 +66,7 @@ absl::Status Session::OpenTargets() {
         ProcStatus(ProcView::System(), given).Numbers("Tgid");
     const uint32_t pid = process.empty() ? given : process[0];
     UniqueFd pidfd(syscall(SYS_pidfd_open, pid, 0));
-    if (!pidfd.valid())
-      return ErrnoError(absl::StrCat("cannot follow PID ", pid));
+    if (!pidfd.valid()) return CannotFollow(pid, errno);
     target.pids.push_back(pid);
     living_targets_.push_back(std::move(pidfd));
   }
@@ -97,6 +105,9 @@ absl::Status Session::OpenPipeline() {
   PipelineOptions& pipeline = options_.pipeline;
   options_.capture.report_cgroups = pipeline.labeler != nullptr;
   ASSIGN_OR_RETURN(capture_, Capture::Open(options_.capture));
+  if (options_.capture.target.pids.empty() && OwnPidNamespace() != 0) {
+    options_.capture.warn(kPidNamespaceAdvice);
+  }
   pipeline.descriptor_budget = DescriptorsForBinaries();
   pipeline.warn = options_.capture.warn;
   pipeline_ = std::make_unique<Pipeline>(*capture_, Host(), pipeline);

@@ -39,6 +39,11 @@ const RuntimeBuilds::Finding* RuntimeBuilds::Examine(const MappedFile& file,
   for (const Runtime* runtime : AllRuntimes()) {
     std::optional<RuntimeBuild> build = runtime->Recognize(**elf);
     if (!build) continue;
+    if (build->variants.any() && !walks_interpreters_) {
+      build->variants.reset();
+      build->refusal =
+          "an interpreter, which BPF cannot read here (see 'cairn doctor')";
+    }
     if (build->variants.none() && !build->attach) Refuse(file, build->refusal);
     finding.runtime = runtime;
     finding.build = std::make_shared<const RuntimeBuild>(*std::move(build));

@@ -43,8 +43,11 @@ struct LoadedRuntimes {
 class RuntimeBuilds {
  public:
   RuntimeBuilds(ProcessTracker& processes, BinaryStore& binaries,
-                WarningSink warn)
-      : processes_(processes), binaries_(binaries), warn_(std::move(warn)) {}
+                WarningSink warn, bool walks_interpreters)
+      : processes_(processes),
+        binaries_(binaries),
+        warn_(std::move(warn)),
+        walks_interpreters_(walks_interpreters) {}
 
   // `tid` is one of its threads.
   LoadedRuntimes Find(Process& process, uint32_t tid);
@@ -68,6 +71,7 @@ class RuntimeBuilds {
   ProcessTracker& processes_;
   BinaryStore& binaries_;
   WarningSink warn_;
+  bool walks_interpreters_;
   absl::flat_hash_map<const Binary*, Finding> findings_;
   absl::flat_hash_set<std::string> warned_of_;
 };

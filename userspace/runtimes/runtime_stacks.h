@@ -35,10 +35,10 @@ class RuntimeStacks {
 
   RuntimeStacks(ProcessTracker& processes, BinaryStore& binaries,
                 cairn_runtime_tables& tables, WarningSink warn,
-                uint32_t max_depth)
+                uint32_t max_depth, bool walks_interpreters)
       : host_(processes.host()),
         tables_(tables),
-        builds_(processes, binaries, std::move(warn)),
+        builds_(processes, binaries, std::move(warn), walks_interpreters),
         max_depth_(max_depth) {}
 
   void Define(const Definition& definition);

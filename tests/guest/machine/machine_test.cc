@@ -13,6 +13,7 @@ namespace cairn::test {
 namespace {
 
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 
 constexpr char kAlphaWork[] = "main;alpha_outer;alpha_work";
@@ -154,6 +155,21 @@ TEST_F(Machine, FourCapabilitiesStandInForRoot) {
   EXPECT_GT(stacks.Count("do_wait"), 0U) << stacks;
 }
 
+TEST_F(Machine, TheAgentStoresWholeStacks) {
+  const TempDir dir;
+  const Subprocess alpha({WorkloadPath("alpha"), "1000"});
+  Subprocess agent({CairnPath(), "agent", "-F", "99", "--interval", "0.5",
+                    "--dir", dir / "kept"});
+  ASSERT_TRUE(agent.WaitForText("sampling at"));
+  sleep(2);
+  agent.Signal(SIGTERM);
+  ASSERT_EQ(agent.Wait().status, 0);
+  const Folded stacks = Folded::Export(dir / "kept").With("alpha");
+  EXPECT_GT(stacks.Total(), 20U) << stacks;
+  EXPECT_GT(stacks.With("alpha;_start").Count(kAlphaWork), stacks.Total() * 0.9)
+      << stacks;
+}
+
 // Not even a copy of this guest's own command line will do a second time.
 TEST_F(Machine, InitRefusesToRunAsPidOneOfANamespace) {
   const Outcome outcome = Shell(
@@ -182,17 +198,36 @@ TEST_F(Machine, LockdownAllowsRecordingUntilItHidesKernelMemory) {
   ExpectRefusal(RecordBriefly(), HasSubstr("lockdown=integrity"));
 }
 
-// This changes nothing.
-TEST(OldKernel, IsToldWhatItLacksAndWhichVersionHasIt) {
-  utsname names{};
-  uname(&names);
-  if (strverscmp(names.release, "5.17") >= 0) GTEST_SKIP() << "for Linux 5.10";
-  const auto advice = AllOf(HasSubstr("bpf_loop"), HasSubstr("Linux 5.17"));
-  ExpectRefusal(RecordBriefly(), advice);
-  ExpectRefusal({CairnPath(), "trace", WorkloadPath("demo") + ":draw"}, advice);
+// These two change nothing.
+class OldKernel : public testing::Test {
+ protected:
+  void SetUp() override {
+    utsname names{};
+    uname(&names);
+    if (strverscmp(names.release, "5.11") >= 0)
+      GTEST_SKIP() << "for Linux 5.10";
+  }
+};
+
+TEST_F(OldKernel, IsToldWhatItLacks) {
+  ExpectRefusal(RecordBriefly({"--off-cpu"}), HasSubstr("lacks bpf_loop"));
+  ExpectRefusal({CairnPath(), "trace", WorkloadPath("demo") + ":draw"},
+                HasSubstr("lacks uprobes that may sleep"));
+  ExpectRefusal(RecordBriefly({"--cgroup", "/none"}),
+                HasSubstr("cgroup /none"));
   const Outcome doctor = Cairn({"doctor"});
-  EXPECT_EQ(doctor.status, 1);
-  EXPECT_THAT(doctor.out, advice);
+  EXPECT_EQ(doctor.status, 0);
+  EXPECT_THAT(
+      doctor.out,
+      AllOf(ContainsRegex("ok +native stacks"),
+            ContainsRegex("warning +--off-cpu +not available: .*bpf_loop")));
+}
+
+TEST_F(OldKernel, NamesTheLimitOnLockedMemory) {
+  ExpectRefusal(Arguments{"sh", "-c", R"(ulimit -l 64; exec "$@")", "sh",
+                          WorkloadPath("with_capabilities")} +
+                    RecordBriefly(),
+                HasSubstr("ulimit -l unlimited"));
 }
 
 }  // namespace

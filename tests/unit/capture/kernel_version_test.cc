@@ -31,11 +31,5 @@ TEST(KernelVersion, ThoseThatCanDeadlockAreRefusedUnlessPatched) {
   unsetenv("CAIRN_KERNEL_IS_PATCHED");
 }
 
-TEST(KernelVersion, TracingNeedsLinux6) {
-  EXPECT_THAT(CheckKernelCanTrace(KERNEL_VERSION(5, 18, 19)).ToString(),
-              testing::HasSubstr("needs Linux 6.0"));
-  EXPECT_TRUE(CheckKernelCanTrace(KERNEL_VERSION(6, 0, 0)).ok());
-}
-
 }  // namespace
 }  // namespace cairn

@@ -14,6 +14,7 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/capture/readiness.h"
 
 namespace cairn {
 namespace {
@@ -74,8 +75,8 @@ absl::StatusOr<UniqueFd> OpenOnCpu(perf_event_attr attributes, int cpu,
   if (error == EACCES && KernelSetting("perf_event_paranoid") > 2) {
     return absl::PermissionDeniedError(
         "with kernel.perf_event_paranoid above 2 this kernel opens perf events "
-        "only for CAP_SYS_ADMIN; use sudo, or run sysctl "
-        "kernel.perf_event_paranoid=2");
+        "only for CAP_SYS_ADMIN; run sysctl kernel.perf_event_paranoid=2, or " +
+        HowToGetCapabilities({"SYS_ADMIN"}));
   }
   return ErrnoError(
       absl::StrCat("cannot open the ", name, " event on CPU ", cpu), error);
