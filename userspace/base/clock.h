@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <ctime>
+#include <string>
 
 namespace cairn {
 
@@ -13,11 +14,13 @@ inline int64_t ToNanos(const timespec& time) {
   return time.tv_sec * kNanosPerSecond + time.tv_nsec;
 }
 
-inline int64_t ReadClock(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return ToNanos(now);
-}
+// How far a time namespace has put a process's monotonic clock ahead of the
+// kernel's. `proc_folder` is such as "/proc/123".
+int64_t MonotonicOffsetOf(const std::string& proc_folder);
+
+// CLOCK_MONOTONIC is the kernel's own, by which BPF and perf stamp events,
+// whatever time namespace we are in.
+int64_t ReadClock(clockid_t clock);
 
 // The clock of samples and of mapping records.
 inline int64_t MonotonicNanos() { return ReadClock(CLOCK_MONOTONIC); }

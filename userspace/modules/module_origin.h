@@ -21,7 +21,8 @@ struct JitProcess {
 
   uint32_t own_pid = 0;  // In its own PID namespace, as in its map's name.
   uint32_t uid = 0;
-  int64_t start_unix_ns = 0;  // An older map is another process's.
+  int64_t start_unix_ns = 0;    // An older map is another process's.
+  int64_t clock_offset_ns = 0;  // Of its time namespace, and so of its jitdump.
   SharedFd tmp;   // Its /tmp, which stays open after its mounts are gone.
   SharedFd dump;  // The jitdump file that it mapped, if any.
   // Our /tmp, if that was its own until it called chroot.

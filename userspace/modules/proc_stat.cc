@@ -27,12 +27,14 @@ ProcStat ReadProcStat(Host host, uint32_t pid) {
                ? value
                : 0;
   };
-  return {.parent_pid = static_cast<uint32_t>(field(4)),
-          .is_forked = (field(9) & kForkedWithoutExec) != 0,
-          .start_unix_ns = host.clock.UnixOffset(CLOCK_BOOTTIME) +
-                           static_cast<int64_t>(field(22)) * ProcTickNanos(),
-          .code_start = RuntimeAddress(field(26)),
-          .stack_start = RuntimeAddress(field(28))};
+  // A start before our time namespace's boot is shown wrapped around.
+  const auto since_boot_ns = static_cast<int64_t>(field(22) * ProcTickNanos());
+  return {
+      .parent_pid = static_cast<uint32_t>(field(4)),
+      .is_forked = (field(9) & kForkedWithoutExec) != 0,
+      .start_unix_ns = host.clock.UnixOffset(CLOCK_BOOTTIME) + since_boot_ns,
+      .code_start = RuntimeAddress(field(26)),
+      .stack_start = RuntimeAddress(field(28))};
 }
 
 int64_t ProcTickNanos() { return kNanosPerSecond / sysconf(_SC_CLK_TCK); }

@@ -45,6 +45,10 @@ TEST_F(RuntimesTest, JitMapAtExitAndReusedAddresses) {
   const Folded dump = Record("./jit dump");
   EXPECT_NEAR(dump.Share("first"), 0.33, 0.1) << dump;
   EXPECT_NEAR(dump.Share("second"), 0.66, 0.1) << dump;
+  // Its times are a day ahead of the samples'.
+  const Folded shifted =
+      Record("unshare --fork --time --monotonic 86400 ./jit dump");
+  EXPECT_NEAR(shifted.Share("second"), 0.66, 0.1) << shifted;
   const Folded map = Record("./jit map");
   EXPECT_NEAR(map.Share("second or first"), 0.33, 0.1) << map;
   EXPECT_NEAR(map.Share("second"), 0.66, 0.1) << map;

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -78,7 +79,8 @@ std::vector<JitHistory> JitCode::FindUntil(const JitFork* fork,
   std::vector<JitHistory> histories(addresses.size());
   const auto consult = [&](File& file, int fd) {
     if (fd < 0) return;
-    if (const absl::Status status = Update(file, fd); !status.ok()) {
+    if (const absl::Status status = Update(file, fd, process.clock_offset_ns);
+        !status.ok()) {
       warn(absl::StrCat(file.kind, " of process ", process.own_pid, ": ",
                         status.message()));
       // What was not read may have replaced what was.
@@ -116,15 +118,21 @@ void JitCode::Inherit(const JitFork& fork, absl::Span<const uint64_t> addresses,
   }
 }
 
-absl::Status JitCode::Update(File& file, int fd) {
+absl::Status JitCode::Update(File& file, int fd, int64_t clock_offset_ns) {
   if (BytesBefore(fd, file.listing.parsed_bytes) != file.last_bytes) {
     file.listing = {};
   }
   // The time is taken after the lines are, so that it holds for them all.
   constexpr int64_t kPending = INT64_MAX;
+  const size_t known = file.listing.entries.size();
   absl::Status result = file.parse(fd, kPending, file.listing);
   const int64_t written_ns = WrittenByNanos(fd);
   std::vector<JitEntry>& entries = file.listing.entries;
+  for (JitEntry& entry : entries | std::views::drop(known)) {
+    // Unsigned, since a damaged file may hold any time.
+    if (entry.time_is_exact)
+      entry.time_ns -= static_cast<uint64_t>(clock_offset_ns);
+  }
   for (auto entry = entries.rbegin();
        entry != entries.rend() && entry->time_ns == kPending; ++entry) {
     entry->time_ns = written_ns;

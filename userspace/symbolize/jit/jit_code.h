@@ -65,7 +65,7 @@ class JitCode {
   // Begins each history with what the parent had there at the fork.
   void Inherit(const JitFork& fork, absl::Span<const uint64_t> addresses,
                const WarningSink& warn, std::vector<JitHistory>& histories);
-  static absl::Status Update(File& file, int fd);
+  static absl::Status Update(File& file, int fd, int64_t clock_offset_ns);
   static void Collect(const File& file, int fd, const JitFork* fork,
                       absl::Span<const uint64_t> addresses,
                       std::vector<JitHistory>& histories);
