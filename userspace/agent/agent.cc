@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "userspace/agent/cgroup_labeler.h"
+#include "userspace/agent/container_names.h"
 #include "userspace/agent/http/routes.h"
 #include "userspace/agent/publisher.h"
 #include "userspace/agent/push/pusher.h"
@@ -41,6 +42,9 @@ class Agent {
     ASSIGN_OR_RETURN(session_, Session::Open(ToSessionOptions()));
     RETURN_IF_ERROR(StartThreads());
     RETURN_IF_ERROR(session_->Start());
+    if (const absl::Status labels = CheckCgroupLabels(); !labels.ok()) {
+      options_.say(absl::StrCat("warning: ", labels.message()));
+    }
     SayStarted();
     SampleUntilOver();
     Close(session_->Finish());
@@ -61,7 +65,9 @@ class Agent {
       session.capture.tick_ns = kAgentTickNs;
     session.capture.is_continuous = true;
     pipeline.labeler = [this](const SampledTask& task) {
-      return cgroups_.LabelsOf(task.cgroup, task.tid);
+      const LabelSet& labels = cgroups_.LabelsOf(task.cgroup, task.tid);
+      containers_.Notice(labels);
+      return labels;
     };
     pipeline.on_sample = [this](const Sample& sample, const SampleEvent&) {
       timed_samples_.push_back(sample);
@@ -132,14 +138,24 @@ class Agent {
         served_ns = now;
       } else if (now >= scrape_ns) {
         Recording so_far = pipeline.Peek();
+        AddContainerNames(so_far);
         publisher_->Submit(
             {std::move(so_far), timed_samples_, /*is_closed=*/false});
         served_ns = now;
+      } else {
+        containers_.LookUp();
       }
     }
   }
 
+  void AddContainerNames(Recording& recording) {
+    containers_.LookUp();
+    containers_.AddTo(recording.profile);
+  }
+
   void Close(Recording recording) {
+    AddContainerNames(recording);
+    containers_.ForgetIdle();
     publisher_->Submit(
         {std::move(recording), std::exchange(timed_samples_, {})});
   }
@@ -188,6 +204,7 @@ class Agent {
   AgentOptions options_;
   Metrics metrics_;
   CgroupLabeler cgroups_;
+  ContainerNames containers_{options_.container_folders};
   std::vector<Sample> timed_samples_;
   std::atomic<int64_t> drained_ns_ = MonotonicNanos();
   Scrapes scrapes_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "userspace/agent/container_files.h"
 #include "userspace/agent/http/listener.h"
 #include "userspace/agent/labels.h"
 #include "userspace/agent/push/push_target.h"
@@ -19,6 +20,7 @@ struct AgentOptions {
   SessionOptions session;  // With its sampling.
   int64_t interval_ns = 0;
   LabelSet labels;
+  ContainerFolders container_folders;
   std::vector<std::string> debug_dirs;
   std::optional<StoreOptions> store;
   std::optional<PushTarget> push;  // Needs the store.

@@ -1,13 +1,17 @@
 #include "userspace/agent/cgroup_labeler.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <mntent.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -18,18 +22,48 @@ namespace {
 
 constexpr size_t kMostRecentCgroups = 512;
 constexpr int kKernfsHandleType = 0xfe;  // The kernel's FILEID_KERNFS.
+constexpr ino_t kHostCgroupNamespace = 0xeffffffb;  // PROC_CGROUP_INIT_INO.
 
-std::string FindCgroupMount() {
+struct CgroupMounts {
+  std::string root;  // Of cgroup v2, with all of the host's cgroups below it.
+  std::string part;  // Of cgroup v2, with only some.
+  bool has_v1 = false;
+};
+
+CgroupMounts FindCgroupMounts() {
+  CgroupMounts found;
   FILE* mounts = setmntent("/proc/self/mounts", "re");
-  if (mounts == nullptr) return "";
-  std::string folder;
+  if (mounts == nullptr) return found;
   while (const mntent* mount = getmntent(mounts)) {
-    if (strcmp(mount->mnt_type, "cgroup2") != 0) continue;
-    folder = mount->mnt_dir;
-    break;
+    const absl::string_view type = mount->mnt_type;
+    const std::string folder = mount->mnt_dir;
+    found.has_v1 |= type == "cgroup";
+    // A later mount may cover this one.
+    if (struct statfs top{}; type != "cgroup2" ||
+                             statfs(folder.c_str(), &top) != 0 ||
+                             top.f_type != CGROUP2_SUPER_MAGIC) {
+      continue;
+    }
+    // Every cgroup has this file, except the true root.
+    const bool is_root = access((folder + "/cgroup.events").c_str(), F_OK) != 0;
+    std::string& first = is_root ? found.root : found.part;
+    if (first.empty()) first = folder;
   }
   endmntent(mounts);
-  return folder;
+  return found;
+}
+
+bool IsInPrivateCgroupNamespace() {
+  struct stat own{};
+  return stat("/proc/self/ns/cgroup", &own) == 0 &&
+         own.st_ino != kHostCgroupNamespace;
+}
+
+// In the host's namespace, /proc tells more than a part of the tree does.
+std::string ChooseCgroupMount() {
+  const CgroupMounts mounts = FindCgroupMounts();
+  return mounts.root.empty() && IsInPrivateCgroupNamespace() ? mounts.part
+                                                             : mounts.root;
 }
 
 std::optional<std::string> PresentCgroupOf(uint32_t tid) {
@@ -41,10 +75,47 @@ std::optional<std::string> PresentCgroupOf(uint32_t tid) {
   return std::nullopt;
 }
 
+// /proc gives paths from the root of the reader's cgroup namespace, and does
+// not say where that is. So this looks for the cgroup that lists our own PID.
+std::string FindCgroupNamespaceRoot(const std::string& mount_point) {
+  const std::string own_path = PresentCgroupOf(getpid()).value_or("");
+  const auto is_root = [&](const std::string& folder) {
+    return absl::StrContains(
+        "\n" + ReadFile(folder + own_path + "/cgroup.procs").value_or(""),
+        absl::StrCat("\n", getpid(), "\n"));
+  };
+  if (!IsInPrivateCgroupNamespace() || is_root(mount_point)) return "";
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator entry(mount_point, error),
+       end;
+       !error && entry != end; entry.increment(error)) {
+    if (entry->is_directory(error) && is_root(entry->path())) {
+      return entry->path().string().substr(mount_point.size());
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
+absl::Status CheckCgroupLabels() {
+  const CgroupMounts mounts = FindCgroupMounts();
+  if (!mounts.root.empty()) return absl::OkStatus();
+  if (mounts.has_v1 && mounts.part.empty() &&
+      PresentCgroupOf(getpid()).value_or("/") == "/") {
+    return absl::FailedPreconditionError(
+        "only cgroup v1 is mounted, so samples get no unit, container or pod "
+        "labels; boot with systemd.unified_cgroup_hierarchy=1");
+  }
+  if (!IsInPrivateCgroupNamespace()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "cairn is in a private cgroup namespace, so samples from outside it get "
+      "no unit, container or pod labels; run the container with "
+      "--cgroupns=host, or mount the host's /sys/fs/cgroup in it");
+}
+
 CgroupLabeler::CgroupLabeler()
-    : mount_point_(FindCgroupMount()),
+    : mount_point_(ChooseCgroupMount()),
       mount_(open(mount_point_.c_str(), O_DIRECTORY | O_CLOEXEC)) {}
 
 const LabelSet& CgroupLabeler::LabelsOf(uint64_t cgroup_id, uint32_t tid) {
@@ -56,7 +127,7 @@ const LabelSet& CgroupLabeler::LabelsOf(uint64_t cgroup_id, uint32_t tid) {
     return labels = known->second;
   }
   std::optional<std::string> path = PathById(cgroup_id);
-  if (!IsPathOf(path, cgroup_id)) path = PresentCgroupOf(tid);
+  if (!IsPathOf(path, cgroup_id)) path = PathByTask(tid);
   if (IsPathOf(path, cgroup_id)) labels = LabelsOfCgroup(*path);
   return labels;
 }
@@ -77,6 +148,15 @@ std::optional<std::string> CgroupLabeler::PathById(uint64_t cgroup_id) const {
       absl::StrCat("/proc/self/fd/", folder.get()), error);
   if (!path.starts_with(mount_point_)) return std::nullopt;
   return path == mount_point_ ? "/" : path.substr(mount_point_.size());
+}
+
+std::optional<std::string> CgroupLabeler::PathByTask(uint32_t tid) {
+  std::optional<std::string> path = PresentCgroupOf(tid);
+  if (!path || !mount_.valid()) return path;
+  if (!namespace_root_) namespace_root_ = FindCgroupNamespaceRoot(mount_point_);
+  const std::string whole =
+      std::filesystem::path(*namespace_root_ + *path).lexically_normal();
+  return whole == "/" ? whole : std::string(absl::StripSuffix(whole, "/"));
 }
 
 // A cgroup's ID is its folder's inode number. Without a cgroup2 mount that

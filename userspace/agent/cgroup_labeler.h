@@ -6,10 +6,15 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "userspace/agent/labels.h"
 #include "userspace/base/unique_fd.h"
 
 namespace cairn {
+
+// Whether this process can see the cgroups of all others, which their labels
+// come from. If not, the error gives the cause and the cure.
+absl::Status CheckCgroupLabels();
 
 // Turns the cgroup v2 ID that a sample carries into labels: the cgroup's path,
 // and its systemd unit, container and pod. It goes by the ID, so that the
@@ -26,11 +31,14 @@ class CgroupLabeler {
 
  private:
   std::optional<std::string> PathById(uint64_t cgroup_id) const;
+  std::optional<std::string> PathByTask(uint32_t tid);
   bool IsPathOf(const std::optional<std::string>& path,
                 uint64_t cgroup_id) const;
 
   std::string mount_point_;
   UniqueFd mount_;
+  // Where our cgroup namespace begins, below the mount. Found when needed.
+  std::optional<std::string> namespace_root_;
   // By cgroup ID. An entry never goes stale, since IDs are not reused and
   // cgroups are not renamed.
   absl::flat_hash_map<uint64_t, LabelSet> recent_;

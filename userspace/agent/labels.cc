@@ -65,22 +65,35 @@ absl::StatusOr<std::pair<std::string, std::string>> ParseLabel(
 }
 
 LabelSet LabelsOfCgroup(const std::string& path) {
-  LabelSet labels = {{"cgroup", path}};
+  LabelSet labels = {{kCgroupLabel, path}};
   for (const absl::string_view part : absl::StrSplit(path, '/')) {
     const std::string folder(part);
     if (MatchesWhole(folder, *kUnitFolder)) labels[kUnitLabel] = folder;
     // conmon watches a container from outside it.
     if (std::string id; RE2::FullMatch(folder, *kContainerFolder, &id) &&
                         !absl::StrContains(folder, "-conmon-")) {
-      labels["container_id"] = id;
+      labels[kContainerIdLabel] = id;
     }
     // systemd uses dashes for nesting slices, so a UID's are written as
     // underscores there.
     if (std::string uid; RE2::PartialMatch(folder, *kPodFolder, &uid)) {
-      labels["pod_uid"] = absl::StrReplaceAll(uid, {{"_", "-"}});
+      labels[kPodUidLabel] = absl::StrReplaceAll(uid, {{"_", "-"}});
     }
   }
   return labels;
+}
+
+LabelSet LabelsOfThread(const Profile& profile, const Thread& thread) {
+  LabelSet labels;
+  for (const auto& [name, value] : thread.labels) {
+    labels.emplace(profile.text(name), profile.text(value));
+  }
+  return labels;
+}
+
+std::string LabelOr(const LabelSet& labels, const std::string& name) {
+  const auto found = labels.find(name);
+  return found == labels.end() ? "" : found->second;
 }
 
 }  // namespace cairn

@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "re2/re2.h"
+#include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/cli/agent_config.h"
 #include "userspace/query/load/inputs.h"
@@ -68,6 +69,9 @@ void AgentFlags::Declare(Flags& flags) {
   flags.Option("--keep", "SIZE", &keep_,
                "Remove the oldest profiles beyond this size (default 1G)");
   flags.Option("--label", "K=V", &labels_, "A label for every profile");
+  flags.Option("--pod-logs", "DIR", &pod_logs_,
+               "Take Kubernetes names from the kubelet's pods/ and containers/ "
+               "in this folder (default /var/log)");
   flags.Option("--push", "URL", &url_,
                "Send the profiles to this Grafana Pyroscope server");
   flags.Option("--token-file", "FILE", &push_.token_file,
@@ -130,6 +134,11 @@ absl::StatusOr<AgentOptions> AgentFlags::ToOptions() const {
   if (options.labels.size() > kMostUserLabels) {
     return UsageError(
         absl::StrCat("give at most ", kMostUserLabels, " labels"));
+  }
+  if (pod_logs_) {
+    const absl::Status found = OpenDirectory(*pod_logs_).status();
+    if (!found.ok()) return WithContext(found, "--pod-logs");
+    options.container_folders.pod_logs = *pod_logs_;
   }
   RETURN_IF_ERROR(SetOutputs(options));
   return options;

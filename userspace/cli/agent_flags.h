@@ -32,6 +32,7 @@ class AgentFlags {
   std::optional<std::string> dir_;
   std::optional<std::string> keep_;
   std::vector<std::string> labels_;
+  std::optional<std::string> pod_logs_;
   std::optional<std::string> url_;
   PushTarget push_;
   std::optional<std::string> listen_;

@@ -4,11 +4,10 @@
 #include <protozero/pbf_writer.hpp>
 #include <utility>
 
-#include "absl/strings/strip.h"
+#include "userspace/agent/push/series_labels.h"
 #include "userspace/agent/unnamed_frames.h"
 #include "userspace/base/clock.h"
 #include "userspace/base/status_macros.h"
-#include "userspace/base/text.h"
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/writer.h"
 #include "userspace/profile/views/display_names.h"
@@ -24,40 +23,6 @@ constexpr uint32_t kSeriesSampleField = 2;
 constexpr uint32_t kLabelNameField = 1;
 constexpr uint32_t kLabelValueField = 2;
 constexpr uint32_t kRawProfileField = 1;
-
-// The server cuts long text at any byte, and then refuses it as broken UTF-8.
-std::string ValidTextWithin(absl::string_view bytes, size_t limit) {
-  std::string text = ToValidUtf8(bytes);
-  if (text.size() <= limit) return text;
-  while ((text[limit] & 0xc0) == 0x80) --limit;
-  text.resize(limit);
-  return text;
-}
-
-LabelSet SeriesLabels(const Profile& profile, const Thread& thread) {
-  LabelSet labels;
-  for (const auto& [name, value] : thread.labels) {
-    labels.emplace(profile.text(name), profile.text(value));
-  }
-  std::string process = NameOfTask(profile, thread.process_name);
-  // Kernel workers come and go under ever new names.
-  if (process.starts_with("kworker/")) process = "kworker";
-  // "user@1000.service" holds all of a user's programs.
-  const auto unit = labels.find(kUnitLabel);
-  const bool is_service =
-      unit != labels.end() && unit->second.ends_with(".service") &&
-      !unit->second.starts_with("user@") && !labels.contains("container_id");
-  labels[kServiceLabel] =
-      is_service ? std::string(absl::StripSuffix(unit->second, ".service"))
-                 : process;
-  labels["process"] = process;
-  labels["__name__"] = "process_cpu";
-  for (const auto& [name, value] : profile.info.labels) labels[name] = value;
-  for (auto& [name, value] : labels) {
-    value = ValidTextWithin(value, kLongestLabelValue);
-  }
-  return labels;
-}
 
 // The server would keep the root and drop the leaf, where the time was spent.
 void FitDepth(Profile& profile, size_t limit, Sample& sample) {
@@ -121,7 +86,9 @@ PushRequests::PushRequests(Profile profile, const PushLimits& limits)
 void PushRequests::SortIntoSeries() {
   std::vector<PushSeries*> series_of_thread;
   for (const Thread& thread : profile_.threads) {
-    series_of_thread.push_back(&series_[SeriesLabels(profile_, thread)]);
+    LabelSet labels = SeriesLabels(profile_, thread);
+    labels["__name__"] = "process_cpu";
+    series_of_thread.push_back(&series_[labels]);
   }
   // The server makes a series of each set of sample labels, PIDs and all, so
   // samples get none.
