@@ -9,6 +9,7 @@ set(CAIRN_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
 include(scripts/cmake/compiler_options.cmake)
 include(scripts/cmake/dependencies.cmake)
+include(scripts/cmake/http_libraries.cmake)
 include(scripts/cmake/precompiled_headers.cmake)
 include(scripts/cmake/targets.cmake)
 include(scripts/cmake/bpf.cmake)

@@ -19,7 +19,8 @@ target_compile_options(cairn_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers
   -fPIE -ffunction-sections -fdata-sections)
 target_link_options(cairn_options INTERFACE
-  -pie LINKER:--gc-sections LINKER:--as-needed LINKER:--build-id=sha1)
+  $<IF:$<BOOL:$<TARGET_PROPERTY:CAIRN_STATIC>>,-static-pie,-pie>
+  LINKER:--gc-sections LINKER:--as-needed LINKER:--build-id=sha1)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # GCC 12 gives false warnings inside std::string and absl::InlinedVector.
   target_compile_options(cairn_options INTERFACE -Werror)

@@ -1,5 +1,5 @@
-pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf)
-cairn_library(capture cairn_events PkgConfig::libbpf)
+cairn_find_archives(libbpf bpf elf z)
+cairn_library(capture cairn_events ${libbpf})
 cairn_bpf_skeleton(cairn_capture ${PROJECT_SOURCE_DIR}/bpf/cairn.bpf.c cairn_bpf)
 cairn_bpf_skeleton(cairn_capture ${PROJECT_SOURCE_DIR}/bpf/cairn_basic.bpf.c
                    cairn_basic_bpf)

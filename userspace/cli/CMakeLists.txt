@@ -9,3 +9,12 @@ set_source_files_properties(main.cc PROPERTIES
   COMPILE_DEFINITIONS CAIRN_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(cairn REUSE_FROM cairn_headers)
 target_link_libraries(cairn PRIVATE cairn_userspace CLI11::CLI11)
+
+# The sanitizers' runtimes need the dynamic linker.
+if(NOT CAIRN_SANITIZE)
+  set_target_properties(cairn PROPERTIES CAIRN_STATIC ON)
+  # Packed relocations are fewer pages to read at each start. The map tells
+  # scripts/packaging/notices what was linked.
+  target_link_options(cairn PRIVATE
+    LINKER:-z,pack-relative-relocs,-z,relro,-z,now LINKER:-Map=$<TARGET_FILE:cairn>.map)
+endif()

@@ -1,2 +1,2 @@
-pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libdw libelf liblzma libzstd)
-cairn_library(elf cairn_profile PkgConfig::libelf ZLIB::ZLIB)
+cairn_find_archives(elfutils dw elf lzma zstd z)
+cairn_library(elf cairn_profile ${elfutils})

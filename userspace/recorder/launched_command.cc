@@ -1,7 +1,6 @@
 #include "userspace/recorder/launched_command.h"
 
 #include <grp.h>
-#include <pwd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,7 +9,6 @@
 #include <cstdlib>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "userspace/base/errors.h"
 
 namespace cairn {
@@ -21,7 +19,7 @@ bool Become(const User& user) {
   setenv("HOME", user.home.c_str(), 1);
   setenv("USER", user.name.c_str(), 1);
   setenv("LOGNAME", user.name.c_str(), 1);
-  return initgroups(user.name.c_str(), user.gid) == 0 &&
+  return setgroups(user.groups.size(), user.groups.data()) == 0 &&
          setgid(user.gid) == 0 && setuid(user.uid) == 0;
 }
 
@@ -40,18 +38,6 @@ bool Become(const User& user) {
 }
 
 }  // namespace
-
-absl::StatusOr<User> FindUser(const std::string& name) {
-  uid_t number = 0;
-  const bool is_number = absl::SimpleAtoi(name, &number);
-  const passwd* entry = is_number ? getpwuid(number) : getpwnam(name.c_str());
-  if (entry != nullptr) {
-    return User{entry->pw_name, entry->pw_dir, entry->pw_uid, entry->pw_gid};
-  }
-  // A container's user need not be known to the host.
-  if (is_number) return User{name, "/", number, number};
-  return absl::NotFoundError("there is no user named '" + name + "'");
-}
 
 absl::StatusOr<LaunchedCommand> LaunchedCommand::Prepare(
     const std::vector<std::string>& words, const std::optional<User>& user,

@@ -10,18 +10,9 @@
 
 #include "absl/status/statusor.h"
 #include "userspace/base/unique_fd.h"
+#include "userspace/recorder/user.h"
 
 namespace cairn {
-
-struct User {
-  std::string name;
-  std::string home;
-  uid_t uid = 0;
-  gid_t gid = 0;
-};
-
-// By name or number.
-absl::StatusOr<User> FindUser(const std::string& name);
 
 // The command that cairn was asked to run. Prepare forks a child, which blocks
 // on a socket before its exec, so that it can be recorded from its first

@@ -4,6 +4,6 @@ target_sources(cairn_runtimes PRIVATE
   ${PROJECT_SOURCE_DIR}/arch/${CAIRN_ARCH}/decoder.cc)
 
 if(CAIRN_ARCH STREQUAL x86_64)
-  pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
-  target_link_libraries(cairn_runtimes PRIVATE PkgConfig::capstone)
+  cairn_find_archives(capstone capstone)
+  target_link_libraries(cairn_runtimes PRIVATE ${capstone})
 endif()

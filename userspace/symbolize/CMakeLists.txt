@@ -1,2 +1,3 @@
-find_library(CAIRN_LIBIBERTY iberty REQUIRED)
-cairn_library(symbolize cairn_capture cairn_modules cairn_unwind ${CAIRN_LIBIBERTY} ${CMAKE_DL_LIBS})
+cairn_find_archives(iberty iberty)
+cairn_library(symbolize cairn_capture cairn_modules cairn_unwind ${iberty})
+target_link_libraries(cairn_symbolize PRIVATE cairn_net)

@@ -8,38 +8,28 @@
 
 #include "absl/strings/string_view.h"
 #include "userspace/base/errors.h"
-#include "userspace/base/lazy_library.h"
-
-#define MHD_CALL(name) FUNCTION_IN(MicrohttpdLibrary(), name)
 
 namespace cairn {
 namespace {
 
-void* MicrohttpdLibrary() {
-  static void* const library = dlopen("libmicrohttpd.so.12", RTLD_LAZY);
-  return library;
-}
-
 int SocketOf(MHD_Connection* connection) {
-  return MHD_CALL(MHD_get_connection_info)(connection,
-                                           MHD_CONNECTION_INFO_CONNECTION_FD)
+  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
       ->connect_fd;
 }
 
 MHD_Result SendResponse(MHD_Connection* connection, HttpResponse response) {
-  MHD_Response* queued = MHD_CALL(MHD_create_response_from_buffer)(
+  MHD_Response* queued = MHD_create_response_from_buffer(
       response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
   if (queued == nullptr) return MHD_NO;
-  const auto add_header = MHD_CALL(MHD_add_response_header);
-  add_header(queued, "Content-Type", response.content_type);
-  add_header(queued, "X-Content-Type-Options", "nosniff");
-  add_header(queued, "Connection", "close");
+  MHD_add_response_header(queued, "Content-Type", response.content_type);
+  MHD_add_response_header(queued, "X-Content-Type-Options", "nosniff");
+  MHD_add_response_header(queued, "Connection", "close");
   if (response.status == MHD_HTTP_METHOD_NOT_ALLOWED) {
-    add_header(queued, "Allow", "GET, HEAD");
+    MHD_add_response_header(queued, "Allow", "GET, HEAD");
   }
   const MHD_Result result =
-      MHD_CALL(MHD_queue_response)(connection, response.status, queued);
-  MHD_CALL(MHD_destroy_response)(queued);
+      MHD_queue_response(connection, response.status, queued);
+  MHD_destroy_response(queued);
   return result;
 }
 
@@ -82,16 +72,11 @@ struct HttpServer::Callbacks {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(
     UniqueFd listening_socket, Handler handler, HttpLimits limits) {
-  if (MicrohttpdLibrary() == nullptr) {
-    return absl::FailedPreconditionError(
-        "--listen needs libmicrohttpd.so.12; install the package "
-        "libmicrohttpd12");
-  }
   std::unique_ptr<HttpServer> server(
       new HttpServer(std::move(handler), limits));
   void* self = server.get();
   // clang-format off
-  server->daemon_ = MHD_CALL(MHD_start_daemon)(
+  server->daemon_ = MHD_start_daemon(
       MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
       /*port=*/0, nullptr, nullptr, &Callbacks::OnRequest, self,
       MHD_OPTION_LISTEN_SOCKET, listening_socket.Release(),
@@ -111,14 +96,14 @@ HttpServer::~HttpServer() {
   for (int waits = 0; answering_ > 0 && waits < 100; ++waits) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
-  MHD_CALL(MHD_stop_daemon)(daemon_);
+  MHD_stop_daemon(daemon_);
 }
 
 HttpResponse HttpServer::Answer(MHD_Connection* connection, const char* path) {
   const int socket = SocketOf(connection);
   const auto parameter = [&](const char* name) -> std::optional<std::string> {
-    const char* value = MHD_CALL(MHD_lookup_connection_value)(
-        connection, MHD_GET_ARGUMENT_KIND, name);
+    const char* value =
+        MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
     if (value == nullptr) return std::nullopt;
     return value;
   };

@@ -36,8 +36,8 @@ struct HttpLimits {
   std::chrono::milliseconds to_read_answer = std::chrono::seconds(30);
 };
 
-// The agent's HTTP server. It answers GET and HEAD through libmicrohttpd, which
-// is loaded at run time. Each connection carries one request and has a thread
+// The agent's HTTP server. It answers GET and HEAD through libmicrohttpd.
+// Each connection carries one request and has a thread
 // of its own, so the handler may block, and must be thread-safe. A client has a
 // deadline for sending its request and another for reading the answer. None
 // applies while the handler runs, so the handler bounds its own time.

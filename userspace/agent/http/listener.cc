@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "userspace/base/errors.h"
+#include "userspace/base/name_services.h"
 
 namespace cairn {
 
@@ -42,6 +43,7 @@ absl::StatusOr<Listener> Listen(ListenAddress address) {
   const addrinfo wanted = {.ai_flags = AI_NUMERICSERV,
                            .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
+  UseBuiltInNameServices();
   if (const int error =
           getaddrinfo(address.host.c_str(), absl::StrCat(address.port).c_str(),
                       &wanted, &found)) {

@@ -1,22 +1,17 @@
 #include "userspace/agent/push/push_client.h"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <memory>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "userspace/base/clock.h"
 #include "userspace/base/file.h"
-#include "userspace/base/lazy_library.h"
 #include "userspace/base/status_macros.h"
-
-#define CURL_CALL(name) FUNCTION_IN(CurlLibrary(), name)
+#include "userspace/net/curl_handle.h"
 
 namespace cairn {
 namespace {
@@ -27,11 +22,6 @@ constexpr curl_off_t kLongestRetryAfterSeconds = 300;
 // More is read than is shown, so that no secret is cut before it is hidden.
 constexpr size_t kMostReplyRead = 64 << 10;
 constexpr size_t kMostReplyShown = 300;
-
-void* CurlLibrary() {
-  static void* const library = dlopen("libcurl.so.4", RTLD_LAZY);
-  return library;
-}
 
 size_t KeepReply(char* bytes, size_t /*unit*/, size_t size, void* reply) {
   auto& text = *static_cast<std::string*>(reply);
@@ -61,23 +51,15 @@ std::string WithoutSecrets(std::string text,
 class CurlSession {
  public:
   explicit CurlSession(PushTarget target)
-      : target_(std::move(target)), curl_(CURL_CALL(curl_easy_init)()) {
-    Set(CURLOPT_URL, target_.url.c_str());
-    Set(CURLOPT_USERAGENT, "cairn");
-    Set(CURLOPT_NOSIGNAL, 1L);
-    Set(CURLOPT_QUICK_EXIT, 1L);  // Does not wait for a stuck name lookup.
-    Set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-    Set(CURLOPT_TIMEOUT, kRequestSeconds);
-    Set(CURLOPT_ERRORBUFFER, error_);
-    Set(CURLOPT_WRITEFUNCTION, KeepReply);
-    Set(CURLOPT_XFERINFOFUNCTION, CheckCancelled);
-    Set(CURLOPT_NOPROGRESS, 0L);
-    if (target_.ca_file) Set(CURLOPT_CAINFO, target_.ca_file->c_str());
-    if (IsLoopbackUrl(target_.url)) Set(CURLOPT_NOPROXY, "*");
+      : target_(std::move(target)), curl_(target_.url) {
+    curl_.Set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+    curl_.Set(CURLOPT_TIMEOUT, kRequestSeconds);
+    curl_.Set(CURLOPT_WRITEFUNCTION, KeepReply);
+    curl_.Set(CURLOPT_XFERINFOFUNCTION, CheckCancelled);
+    curl_.Set(CURLOPT_NOPROGRESS, 0L);
+    if (target_.ca_file) curl_.Set(CURLOPT_CAINFO, target_.ca_file->c_str());
+    if (IsLoopbackUrl(target_.url)) curl_.Set(CURLOPT_NOPROXY, "*");
   }
-  CurlSession(const CurlSession&) = delete;
-  CurlSession& operator=(const CurlSession&) = delete;
-  ~CurlSession() { CURL_CALL(curl_easy_cleanup)(curl_); }
 
   PushReply Post(const std::string& body,
                  const std::function<bool()>& is_cancelled) {
@@ -86,30 +68,23 @@ class CurlSession {
     if (!credentials.ok()) {
       return {.problem = std::string(credentials.status().message())};
     }
-    curl_slist* headers = nullptr;
-    const absl::Cleanup free = [&] { CURL_CALL(curl_slist_free_all)(headers); };
     std::vector<std::string> lines = credentials->headers;
     lines.insert(lines.end(), target_.headers.begin(), target_.headers.end());
     lines.emplace_back("Expect:");
-    for (const std::string& line : lines) {
-      headers = CURL_CALL(curl_slist_append)(headers, line.c_str());
-    }
+    curl_.SetHeaders(lines);
     std::string reply;
-    Set(CURLOPT_HTTPHEADER, headers);
-    Set(CURLOPT_POSTFIELDS, body.data());
-    Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
-    Set(CURLOPT_WRITEDATA, &reply);
-    Set(CURLOPT_XFERINFODATA, &is_cancelled);
-    if (const CURLcode code = CURL_CALL(curl_easy_perform)(curl_);
+    curl_.Set(CURLOPT_POSTFIELDS, body.data());
+    curl_.Set(CURLOPT_POSTFIELDSIZE_LARGE,
+              static_cast<curl_off_t>(body.size()));
+    curl_.Set(CURLOPT_WRITEDATA, &reply);
+    curl_.Set(CURLOPT_XFERINFODATA, &is_cancelled);
+    if (const CURLcode code = curl_easy_perform(curl_.get());
         code != CURLE_OK) {
-      return {.problem = *error_ != '\0' ? error_
-                                         : CURL_CALL(curl_easy_strerror)(code)};
+      return {.problem = curl_.Explain(code)};
     }
 
-    long status = 0;
-    curl_off_t retry_after = 0;
-    CURL_CALL(curl_easy_getinfo)(curl_, CURLINFO_RESPONSE_CODE, &status);
-    CURL_CALL(curl_easy_getinfo)(curl_, CURLINFO_RETRY_AFTER, &retry_after);
+    const auto status = curl_.Get<long>(CURLINFO_RESPONSE_CODE);
+    const auto retry_after = curl_.Get<curl_off_t>(CURLINFO_RETRY_AFTER);
     return {static_cast<int>(status),
             absl::StrCat("HTTP ", status, reply.empty() ? "" : " ",
                          WithoutSecrets(reply, credentials->secrets)),
@@ -119,14 +94,8 @@ class CurlSession {
   }
 
  private:
-  template <typename T>
-  void Set(CURLoption option, T value) {
-    CURL_CALL(curl_easy_setopt)(curl_, option, value);
-  }
-
   PushTarget target_;
-  CURL* curl_;
-  char error_[CURL_ERROR_SIZE] = {};
+  CurlHandle curl_;
 };
 
 }  // namespace
@@ -139,10 +108,6 @@ absl::StatusOr<PushClient> MakePushClient(PushTarget target,
   if (credentials.has_token && !IsLoopbackUrl(target.url) &&
       !absl::StartsWithIgnoreCase(target.url, "https:")) {
     say("warning: over http:// the token travels unencrypted");
-  }
-  if (CurlLibrary() == nullptr) {
-    return absl::FailedPreconditionError(
-        "--push needs libcurl.so.4; install the package libcurl4");
   }
   return std::bind_front(&CurlSession::Post,
                          std::make_shared<CurlSession>(std::move(target)));

@@ -1,7 +1,7 @@
 #include "userspace/trace/find/binary_finder.h"
 
-#include <dlfcn.h>
 #include <elf.h>
+#include <sys/utsname.h>
 
 #include <filesystem>
 #include <optional>
@@ -31,6 +31,11 @@ std::set<fs::path> FilesIn(const fs::path& folder) {
   return files;
 }
 
+// musl's C library is its dynamic linker too, and has that one's name.
+bool IsMuslLibc(const fs::path& path, const std::string& name) {
+  return name == "libc" && path.filename().string().starts_with("ld-musl-");
+}
+
 bool GoesByName(const fs::path& path, const std::string& name) {
   const std::string file = path.filename().string() + ".";
   return file == name + "." || absl::StartsWith(file, name + ".so.") ||
@@ -51,7 +56,10 @@ std::optional<OpenBinary> FindMapped(const std::string& name, uint32_t pid) {
   for (const fs::path& link : FilesIn(process + "/map_files")) {
     const std::string path(absl::StripSuffix(
         fs::read_symlink(link, error).string(), " (deleted)"));
-    if (path != name && path != resolved && !GoesByName(path, name)) continue;
+    if (path != name && path != resolved && !GoesByName(path, name) &&
+        !IsMuslLibc(path, name)) {
+      continue;
+    }
     absl::StatusOr<UniqueFd> root = OpenDirectory(process + "/root");
     if (const SharedFd file = OpenIfElf(link); file && root.ok()) {
       return OpenBinary{path, file, Share(*std::move(root))};
@@ -60,20 +68,22 @@ std::optional<OpenBinary> FindMapped(const std::string& name, uint32_t pid) {
   return std::nullopt;
 }
 
-// Where the dynamic linker looks, LD_LIBRARY_PATH first.
+// Where the dynamic linkers of the common distributions look, LD_LIBRARY_PATH
+// first. Those with a lib64 keep 32-bit libraries in lib.
 std::vector<std::string> LibraryFolders() {
-  void* const self = dlopen(nullptr, RTLD_LAZY);
-  Dl_serinfo size{};
-  if (dlinfo(self, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
-  std::vector<Dl_serinfo> info(size.dls_size / sizeof(size) + 1, size);
-  if (dlinfo(self, RTLD_DI_SERINFO, info.data()) != 0) return {};
-  std::vector<std::string> folders;
-  folders.reserve(size.dls_cnt + 1);
-  const Dl_serpath* const paths = info[0].dls_serpath;
-  for (unsigned i = 0; i < size.dls_cnt; ++i) {
-    folders.emplace_back(paths[i].dls_name);
+  std::vector<std::string> folders =
+      absl::StrSplit(absl::NullSafeStringView(getenv("LD_LIBRARY_PATH")),
+                     absl::ByAnyChar(":;"), absl::SkipEmpty());
+  utsname system{};
+  uname(&system);
+  const std::string multiarch =
+      absl::StrCat("/lib/", system.machine, "-linux-gnu");
+  for (const char* folder : {multiarch.c_str(), "/lib64", "/lib"}) {
+    for (const char* prefix : {"", "/usr"}) {
+      folders.push_back(absl::StrCat(prefix, folder));
+    }
   }
-  folders.emplace_back("/usr/local/lib");
+  folders.insert(folders.end(), {"/usr/local/lib64", "/usr/local/lib"});
   return folders;
 }
 
@@ -87,6 +97,10 @@ std::vector<fs::path> PlacesOf(const std::string& name) {
     for (const fs::path& file : FilesIn(folder)) {
       if (GoesByName(file, name)) places.push_back(file);
     }
+  }
+  // Last, since a host with glibc may have musl as well.
+  for (const fs::path& file : FilesIn("/lib")) {
+    if (IsMuslLibc(file, name)) places.push_back(file);
   }
   return places;
 }

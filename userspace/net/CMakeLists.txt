@@ -1,0 +1,1 @@
+cairn_library(net cairn_base cairn_curl)
