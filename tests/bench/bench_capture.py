@@ -17,12 +17,14 @@ def bpf_time() -> None:
                          "-p", ",".join(map(str, pids))]
         only_ours = " || ".join(f"pid == {pid}" for pid in pids)
         script = f"profile:hz:999 /{only_ours}/ {{ @[kstack, ustack] = count(); }}"
-        fp, auto, bpftrace = map(statistics.median, in_turns(
+        fp, auto, basic, bpftrace = map(statistics.median, in_turns(
             lambda: bpf_nanoseconds_per_run([*ours, "--unwind", "fp"]),
             lambda: bpf_nanoseconds_per_run(ours),
+            lambda: bpf_nanoseconds_per_run(["env", "CAIRN_BASIC_BPF=1", *ours]),
             lambda: bpf_nanoseconds_per_run(["bpftrace", "-e", script])))
     ratio("BPF time per sample, --unwind fp / bpftrace", fp, bpftrace, "ns", at_most=0.4)
     ratio("BPF time per sample, --unwind auto / bpftrace", auto, bpftrace, "ns", at_most=0.6)
+    ratio("BPF time per sample, basic programs / full ones", basic, auto, "ns", at_most=1.5)
 
 
 def attach_to_folded(scratch: Path) -> None:
