@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "userspace/agent/cgroup_labeler.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/capture.h"
@@ -42,7 +43,8 @@ std::vector<ReadinessCheck> TryFeatures() {
                      : "available, from a stack copy for each sample"},
           Feature("interpreters", full),
           Feature("--off-cpu", full.ok() ? ProbeOffCpu() : full),
-          Feature("trace", ProbeTracing())};
+          Feature("trace", ProbeTracing()),
+          Feature("agent labels", CheckCgroupLabels())};
 }
 
 const char* Conclusion(bool is_ready) {

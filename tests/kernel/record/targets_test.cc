@@ -61,13 +61,15 @@ TEST(Targets, TheWholeSystemShowsTwoProcessesInTheirShares) {
 
 TEST(Targets, APidNamespaceGivesItsOwnPids) {
   REQUIRE_ROOT();
-  Recorder recorder(
-      {"-a", "-F", "999", "--", "sh", "-c",
-       absl::StrCat(WorkloadPath("alpha"), " 0.3 & echo $! >&2; unshare -pf ",
-                    WorkloadPath("beta"), " 0.3; wait")},
-      kOwnPidNamespace);
+  Recorder recorder({"-a", "-F", "999", "--", "sh", "-c",
+                     absl::StrCat(WorkloadPath("alpha"),
+                                  " 0.3 & echo pid=$! >&2; unshare -pf ",
+                                  WorkloadPath("beta"), " 0.3; wait")},
+                    kOwnPidNamespace);
   const Recorded recorded = recorder.Wait();
-  const std::string alpha_pid = std::to_string(std::stoi(recorded.outcome.err));
+  const std::string& err = recorded.outcome.err;
+  const std::string alpha_pid =
+      std::to_string(std::stoi(err.substr(err.find("\npid=") + 5)));
   const Folded alpha = Folded::Export(recorder.path(), {"--pid", alpha_pid});
   EXPECT_GT(alpha.Share("alpha_outer;alpha_work"), 0.8) << recorded;
   // In its own namespace beta is PID 1, which here is cairn.
@@ -135,7 +137,7 @@ TEST(Targets, AUserRunsTheCommandAndNarrowsTheSystem) {
       Record({"-a", "-F", "999", "--user", "54321", "--", "sh", "-c",
               absl::StrCat("id -u >&2; ", dir / "alpha", " 0.3")},
              kOwnPidNamespace + beside_roots_beta);
-  EXPECT_THAT(recorded.outcome.err, testing::StartsWith("54321\n"));
+  EXPECT_THAT(recorded.outcome.err, HasSubstr("\n54321\n"));
   EXPECT_GT(recorded.stacks.Count("alpha_work"), 150U) << recorded;
   EXPECT_EQ(recorded.stacks.Count("beta"), 0U) << recorded;
 }
