@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <list>
 #include <memory>
 #include <utility>
 
@@ -27,8 +28,9 @@ constexpr uint64_t kNameCacheBytes = 24 << 20;
 
 // A run of `cairn agent`. The calling thread samples, and cuts a profile at the
 // end of each interval. It hands that to the publisher's thread, which names
-// and stores it, and the pusher's thread sends what is stored. HTTP has threads
-// of its own. Members are in the order of their need for each other.
+// and stores it, and a pusher's thread for each server sends what is stored.
+// HTTP has threads of its own. Members are in the order of their need for each
+// other.
 class Agent {
  public:
   explicit Agent(AgentOptions options) : options_(std::move(options)) {}
@@ -79,9 +81,13 @@ class Agent {
   }
 
   absl::Status StartThreads() {
-    PushClient client;
-    if (options_.push) {
-      ASSIGN_OR_RETURN(client, MakePushClient(*options_.push, options_.say));
+    std::vector<Connections> connections;
+    for (const PushServer& server : options_.servers) {
+      ASSIGN_OR_RETURN(PushClient first,
+                       MakePushClient(server.target, options_.say));
+      connections.emplace_back(std::move(first), [&server] {
+        return MakePushClient(server.target, Messages().warn);
+      });
     }
     if (options_.listen) {
       ASSIGN_OR_RETURN(Listener listener, Listen(*options_.listen));
@@ -102,12 +108,14 @@ class Agent {
           store_, ProfileStore::Open(*options_.store, metrics_, options_.say));
       publishing.store = [this](absl::string_view raw, int64_t start_unix_ns) {
         const bool is_stored = store_->Add(raw, start_unix_ns);
-        if (pusher_) pusher_->Wake();
+        for (Pusher& pusher : pushers_) pusher.Wake();
         return is_stored;
       };
     }
-    if (client) {
-      pusher_.emplace(PusherOptions(), *store_, client, metrics_, options_.say);
+    for (size_t i = 0; i < connections.size(); ++i) {
+      pushers_.emplace_back(options_.servers[i].protocol, PusherOptions(),
+                            *store_, std::move(connections[i]), metrics_,
+                            options_.say);
     }
     publisher_.emplace(std::move(publishing), scrapes_, metrics_);
     return absl::OkStatus();
@@ -117,7 +125,8 @@ class Agent {
   void StopThreads() {
     publisher_.reset();
     scrapes_.Close();
-    pusher_.reset();
+    for (Pusher& pusher : pushers_) pusher.Stop();
+    pushers_.clear();
     server_.reset();
   }
 
@@ -171,8 +180,10 @@ class Agent {
           options_.store->is_only_spool ? "; spooling in " : "; writing to ",
           options_.store->path);
     }
-    if (options_.push)
-      absl::StrAppend(&line, "; pushing to ", options_.push->url);
+    for (const PushServer& server : options_.servers) {
+      absl::StrAppend(&line, "; ", server.protocol.verb, " to ",
+                      server.target.url);
+    }
     if (options_.listen) {
       absl::StrAppend(&line, "; listening on http://",
                       options_.listen->ToString());
@@ -185,18 +196,20 @@ class Agent {
         "stopped after %.0f profiles, %.0f samples, %.0f lost",
         metrics_.Get(Figure::kProfiles), metrics_.Get(Figure::kSamples),
         metrics_.Total(Figure::kLostSamples));
-    if (options_.push) {
+    for (const PushServer& server : options_.servers) {
+      const Destination& to = server.protocol.destination;
       const double never_stored =
           metrics_.Get(Figure::kDroppedProfiles, "write_failed") +
           metrics_.Get(Figure::kDroppedProfiles, "agent_backlog");
       absl::StrAppendFormat(
           &line,
-          "; pushes: %.0f accepted, %.0f rejected; profiles not pushed: %.0f "
+          "; %s: %.0f accepted, %.0f rejected; profiles not pushed: %.0f "
           "dropped, %.0f left for the next start",
-          metrics_.Get(Figure::kPushRequests, "accepted"),
-          metrics_.Get(Figure::kPushRequests, "rejected"),
-          metrics_.Total(Figure::kUnpushedProfiles) + never_stored,
-          metrics_.Get(Figure::kWaitingProfiles));
+          server.protocol.plural, metrics_.Get(to.requests, "accepted"),
+          metrics_.Get(to.requests, "rejected") +
+              metrics_.Get(to.requests, "partial"),
+          metrics_.Total(to.dropped_profiles) + never_stored,
+          metrics_.Get(to.waiting_profiles));
     }
     options_.say(line);
   }
@@ -211,7 +224,7 @@ class Agent {
   std::unique_ptr<Session> session_;
   std::unique_ptr<ProfileStore> store_;
   std::unique_ptr<HttpServer> server_;
-  std::optional<Pusher> pusher_;
+  std::list<Pusher> pushers_;
   std::optional<Publisher> publisher_;
 };
 

@@ -10,11 +10,17 @@
 #include "userspace/agent/container_files.h"
 #include "userspace/agent/http/listener.h"
 #include "userspace/agent/labels.h"
+#include "userspace/agent/push/protocol.h"
 #include "userspace/agent/push/push_target.h"
 #include "userspace/agent/store/profile_store.h"
 #include "userspace/recorder/session.h"
 
 namespace cairn {
+
+struct PushServer {
+  const PushProtocol& protocol;
+  PushTarget target;
+};
 
 struct AgentOptions {
   SessionOptions session;  // With its sampling.
@@ -23,7 +29,7 @@ struct AgentOptions {
   ContainerFolders container_folders;
   std::vector<std::string> debug_dirs;
   std::optional<StoreOptions> store;
-  std::optional<PushTarget> push;  // Needs the store.
+  std::vector<PushServer> servers;  // These need the store.
   std::optional<ListenAddress> listen;
   WarningSink say;  // Called on several threads.
 };

@@ -14,6 +14,7 @@ namespace cairn {
 
 using LabelSet = std::map<std::string, std::string>;
 
+inline constexpr char kProfileTypeLabel[] = "__name__";
 inline constexpr char kHostLabel[] = "host";
 inline constexpr char kServiceLabel[] = "service_name";
 inline constexpr char kProcessLabel[] = "process";
@@ -28,7 +29,7 @@ inline constexpr char kPodLabel[] = "pod";
 inline constexpr char kContainerLabel[] = "container";
 
 // Pyroscope's limits. Of its 30 labels to a series, the agent sets up to 11:
-// those above and "__name__".
+// those above.
 inline constexpr size_t kMostUserLabels = 16;
 inline constexpr size_t kLongestLabelName = 1024;
 inline constexpr size_t kLongestLabelValue = 2048;

@@ -22,6 +22,9 @@ enum class Figure {
   kPushRequests,      // result
   kUnpushedProfiles,  // cause
   kWaitingProfiles,
+  kOtlpRequests,         // result
+  kOtlpDroppedProfiles,  // cause
+  kOtlpWaitingProfiles,
   kScrapes,  // result
   kCpuSeconds,
   kResidentBytes,

@@ -21,6 +21,7 @@ class AgentCommand : public Command {
         "  sudo cairn agent --dir /var/lib/cairn --keep 2G\n"
         "  sudo cairn report --since 03:10 --until 03:11 /var/lib/cairn\n"
         "  sudo cairn agent --push http://pyroscope:4040 --label env=prod\n"
+        "  sudo cairn agent --otlp http://collector:4318\n"
         "  sudo cairn agent --listen :7071");
   }
 

@@ -64,8 +64,8 @@ void AgentFlags::Declare(Flags& flags) {
   flags.Option("--interval", "SECONDS", &interval_,
                "Close a profile this often (default 10)");
   flags.Option("--dir", "DIR", &dir_,
-               "Keep the profiles here (default /var/lib/cairn, unless --push "
-               "or --listen is given)");
+               "Keep the profiles here (default /var/lib/cairn, unless --push, "
+               "--otlp or --listen is given)");
   flags.Option("--keep", "SIZE", &keep_,
                "Remove the oldest profiles beyond this size (default 1G)");
   flags.Option("--label", "K=V", &labels_, "A label for every profile");
@@ -74,14 +74,18 @@ void AgentFlags::Declare(Flags& flags) {
                "in this folder (default /var/log)");
   flags.Option("--push", "URL", &url_,
                "Send the profiles to this Grafana Pyroscope server");
-  flags.Option("--token-file", "FILE", &push_.token_file,
-               "The bearer token for --push (default $CAIRN_PUSH_TOKEN)");
+  flags.Option(
+      "--otlp", "URL", &otlp_url_,
+      "Send the profiles to this OpenTelemetry server, over OTLP/HTTP");
+  flags.Option(
+      "--token-file", "FILE", &push_.token_file,
+      "The bearer token for --push and --otlp (default $CAIRN_PUSH_TOKEN)");
   flags.Option("--push-user", "NAME", &push_.user,
                "Use basic authentication, with the token as the password");
   flags.Option("--tenant-file", "FILE", &push_.tenant_file,
-               "The tenant ID for --push (default $CAIRN_PUSH_TENANT)");
+               "The tenant ID for them (default $CAIRN_PUSH_TENANT)");
   flags.Option("--ca-file", "FILE", &push_.ca_file,
-               "Certificates for --push to trust (default $SSL_CERT_FILE)");
+               "Certificates for them to trust (default $SSL_CERT_FILE)");
   flags.Option("--listen", "HOST:PORT", &listen_,
                "Serve /debug/pprof/profile, /metrics and /healthz; on loopback "
                "unless a host is given");
@@ -152,20 +156,34 @@ absl::Status AgentFlags::SetOutputs(AgentOptions& options) const {
   if (dir_ && dir_->starts_with('~')) {
     return UsageError("--dir: only a shell expands ~; give the full path");
   }
+  if (url_) RETURN_IF_ERROR(AddServer(PyroscopeProtocol(), *url_, options));
+  if (otlp_url_)
+    RETURN_IF_ERROR(AddServer(OtlpProtocol(), *otlp_url_, options));
   StoreOptions store = {.path = dir_.value_or(DefaultAgentFolder()),
-                        .is_pushed = url_.has_value(),
-                        .is_only_spool = url_ && !dir_};
+                        .is_only_spool = !options.servers.empty() && !dir_};
   ASSIGN_OR_RETURN(store.keep_bytes, ParseKeepSize(keep_.value_or("1G")));
-  if (url_) {
-    options.push = push_;
-    ASSIGN_OR_RETURN(options.push->url, ParsePushUrl(*url_));
-    const char* trusted = getenv("SSL_CERT_FILE");
-    if (!push_.ca_file && trusted != nullptr && *trusted != '\0') {
-      options.push->ca_file = trusted;
-    }
-    if (!dir_) store.path = DefaultSpoolFolder(options.push->url);
+  for (const PushServer& server : options.servers) {
+    store.destinations.push_back(&server.protocol.destination);
   }
-  if (dir_ || url_ || !listen_) options.store = std::move(store);
+  // By the first, so that adding --otlp leaves behind nothing of --push.
+  if (store.is_only_spool) {
+    store.path = DefaultSpoolFolder(options.servers[0].target.url);
+  }
+  if (dir_ || store.is_only_spool || !listen_) options.store = std::move(store);
+  return absl::OkStatus();
+}
+
+absl::Status AgentFlags::AddServer(const PushProtocol& protocol,
+                                   const std::string& url,
+                                   AgentOptions& options) const {
+  PushTarget target = push_;
+  ASSIGN_OR_RETURN(target.url, ParsePushUrl(url, protocol));
+  target.headers = protocol.headers;
+  const char* trusted = getenv("SSL_CERT_FILE");
+  if (!target.ca_file && trusted != nullptr && *trusted != '\0') {
+    target.ca_file = trusted;
+  }
+  options.servers.push_back({protocol, std::move(target)});
   return absl::OkStatus();
 }
 

@@ -25,6 +25,8 @@ class AgentFlags {
 
  private:
   absl::Status SetOutputs(AgentOptions& options) const;
+  absl::Status AddServer(const PushProtocol& protocol, const std::string& url,
+                         AgentOptions& options) const;
 
   CaptureFlags capture_;
   std::optional<int64_t> frequency_;
@@ -34,6 +36,7 @@ class AgentFlags {
   std::vector<std::string> labels_;
   std::optional<std::string> pod_logs_;
   std::optional<std::string> url_;
+  std::optional<std::string> otlp_url_;
   PushTarget push_;
   std::optional<std::string> listen_;
   std::vector<std::string> debug_dirs_;

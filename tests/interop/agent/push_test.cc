@@ -19,7 +19,7 @@ TEST(Push, DeliversEverySampleWithinTheServersLimits) {
   REQUIRE_ROOT();
   const TempDir dir;
   // The first run only records, so that the second has all the time it needs.
-  Receiver receiver({"--fail-first", "503"});
+  Receiver receiver({"--fail-first", "401"});
   RunningAgent agent(
       "many_stacks 1000000 1.9; recursion 1010 0.05; thread_names \"$(printf "
       "'a\\377')\"",
@@ -33,7 +33,7 @@ TEST(Push, DeliversEverySampleWithinTheServersLimits) {
       [&] { return next.Metric("cairn_push_waiting_profiles") == 0; }));
   next.Terminate();
 
-  EXPECT_THAT(receiver.Statuses(), Each(testing::AnyOf(200, 503)))
+  EXPECT_THAT(receiver.Statuses(), Each(testing::AnyOf(200, 401)))
       << receiver.process().out().substr(0, 999);
   const Folded all = receiver.Stacks();
   EXPECT_EQ(all.Total(), InfoOf(dir.path())["samples"]);
@@ -88,6 +88,50 @@ TEST(Push, AWrongTokenAndASmallProxyLoseNothing) {
   EXPECT_THAT(RunningAgent("true", flags).Wait(),
               HasSubstr(" 0 dropped, 0 left"));
   EXPECT_THAT(receiver.Statuses(), testing::Contains(413));
+  EXPECT_EQ(receiver.Stacks().Total(), InfoOf(dir / "kept")["samples"]);
+}
+
+TEST(Push, ARefusedSeriesHoldsUpNoOtherAndNothingCountsTwice) {
+  REQUIRE_ROOT();
+  const TempDir dir;
+  Receiver receiver(
+      {"--refuse", dir.Write("refuse", R"({"alpha": 429, "demo": 400})")});
+  const Arguments flags = {"--push",     receiver.Url(), "--dir", dir / "kept",
+                           "--interval", "0.2",          "-F",    "199"};
+  const auto stored = [&](const std::string& process) {
+    return Folded::Export(dir / "kept", {"--comm", process}).Total();
+  };
+  const std::string log =
+      RunningAgent("alpha 0.7 & demo 0.3 & beta 0.7; wait", flags).Wait();
+  EXPECT_THAT(log,
+              AllOf(HasSubstr("no room for alpha (service alpha)"),
+                    HasSubstr("not tried again: HTTP 400 no room for demo"),
+                    Not(HasSubstr("works again"))));
+  EXPECT_GT(stored("beta"), 50U);
+  EXPECT_EQ(receiver.Stacks("beta").Total(), stored("beta"));
+  EXPECT_EQ(receiver.Stacks("alpha").Total(), 0U);
+
+  dir.Write("refuse", "{}");
+  EXPECT_THAT(RunningAgent("true", flags).Wait(),
+              HasSubstr(" 0 dropped, 0 left"));
+  EXPECT_EQ(receiver.Stacks("alpha").Total(), stored("alpha"));
+  EXPECT_EQ(receiver.Stacks("beta").Total(), stored("beta"));
+  EXPECT_EQ(receiver.Stacks("demo").Total(), 0U);
+}
+
+// One after another, the answers would take longer than the agent waits.
+TEST(Push, KeepsUpWithAServerThatAnswersSlowly) {
+  REQUIRE_ROOT();
+  const TempDir dir;
+  Receiver receiver({"--delay", "0.5"});
+  EXPECT_THAT(RunningAgent("cd " + dir.path() +
+                               "; for n in $(seq 60); do ln -s $1/alpha job$n; "
+                               "./job$n 0.01; done",
+                           {"--push", receiver.Url(), "--dir", dir / "kept",
+                            "--interval", "1000", "-F", "999"})
+                  .Wait(),
+              HasSubstr(" 0 dropped, 0 left"));
+  EXPECT_GT(receiver.Statuses().size(), 50U);
   EXPECT_EQ(receiver.Stacks().Total(), InfoOf(dir / "kept")["samples"]);
 }
 

@@ -11,12 +11,14 @@
 
 namespace cairn::test {
 
-// A running receiver.py, and what has been pushed to it.
+// A running receiver.py or otlp_receiver.py, and what has been pushed to it.
 class Receiver {
  public:
-  explicit Receiver(const Arguments& flags = {})
-      : process_(Arguments{"python3",
-                           SourcePath("tests/interop/agent/receiver.py")} +
+  explicit Receiver(const Arguments& flags = {},
+                    const std::string& python = "python3",
+                    const std::string& script = "receiver.py")
+      : process_(Arguments{python, "-B",
+                           SourcePath("tests/interop/agent/" + script)} +
                  flags) {
     EXPECT_TRUE(process_.WaitForText("is the port")) << process_.err();
   }
@@ -27,7 +29,10 @@ class Receiver {
   }
   std::vector<nlohmann::json> Requests() const {
     std::vector<nlohmann::json> requests;
-    for (const absl::string_view line : absl::StrSplit(process_.out(), '\n')) {
+    // The last line may be half written.
+    std::string lines = process_.out();
+    lines.resize(lines.rfind('\n') + 1);
+    for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
       if (line.substr(0, 1) == "{")
         requests.push_back(nlohmann::json::parse(line));
     }
@@ -44,7 +49,7 @@ class Receiver {
     std::string folded;
     for (const auto& request : Requests()) {
       for (const auto& series : request["series"]) {
-        if (service.empty() || series["labels"]["service_name"] == service) {
+        if (service.empty() || series["service"] == service) {
           folded += series["folded"];
         }
       }

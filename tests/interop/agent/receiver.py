@@ -1,7 +1,8 @@
 """Stands in for Pyroscope's push endpoint, with that server's default limits.
 
-It prints its port, and then a line of JSON for each request: the status that it
-answered, and the series that it took.
+Like Pyroscope, it stores or refuses each series apart, and answers with the status
+of one that it refused. It prints its port, and then a line of JSON for each request:
+the status that it answered, and the series that it stored.
 """
 
 import argparse
@@ -9,9 +10,11 @@ import gzip
 import json
 import re
 import ssl
+import threading
 import time
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 Fields = defaultdict[int, list[Any]]
@@ -67,7 +70,7 @@ def check_labels(pairs: list[Fields]) -> dict[str, str]:
 
 
 def check_profile(data: bytes) -> dict[str, Any]:
-    require(len(data) <= 4 << 20, "profile too large")
+    require(len(data) <= 2 << 20, "above the rate limiter's burst", 429)
     profile = fields(data)
     require(len(profile[2]) <= 16000, "too many samples")
     require(-600 < time.time() - profile[9][0] / 1e9 < 3600, "too old or too new")
@@ -87,15 +90,25 @@ def check_profile(data: bytes) -> dict[str, Any]:
         require(not sample[3], "sample labels would each become a series")
         frames = [name for location in stack for name in names[location - 1]]
         folded.append(f"{';'.join(reversed(frames))} {packed(sample, 2)[0]}\n")
-    return {"folded": "".join(folded), "bytes": len(data)}
+    return {"folded": "".join(folded), "time": profile[9][0]}
+
+
+def check_quota(service: str) -> None:
+    if settings.refuse and settings.refuse.exists():
+        status = json.loads(settings.refuse.read_text() or "{}").get(service)
+        require(not status, f"no room for {service}", status)
 
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    route = "/push.v1.PusherService/Push"
+    content_type = "application/proto"
+    printing = threading.Lock()
 
-    def take(self, body: bytes) -> list[dict[str, Any]]:
-        require(self.path == "/push.v1.PusherService/Push", "no such route", 404)
-        require(self.headers["Content-Type"] == "application/proto", "not protobuf", 415)
+    def admit(self, body: bytes) -> None:
+        """What a proxy in front of the server would check."""
+        require(self.path == self.route, "no such route", 404)
+        require(self.headers["Content-Type"] == self.content_type, "not protobuf", 415)
         require(len(body) <= settings.most_bytes, "too large for the proxy", 413)
         if settings.fail_first:
             answer = settings.fail_first.pop(0)
@@ -105,40 +118,79 @@ class Handler(BaseHTTPRequestHandler):
             raise Refusal(answer, f"not now, {self.headers['Authorization']}")
         require(self.headers["Authorization"] == settings.authorization, "who?", 401)
         require(self.headers["X-Scope-OrgID"] == settings.tenant, "no tenant", 401)
-        taken = [{"labels": check_labels([fields(pair) for pair in series[1]]),
-                  **check_profile(gzip.decompress(fields(sample)[1][0]))}
-                 for series in map(fields, fields(body)[1]) for sample in series[2]]
-        require(taken, "no profiles")
-        require(sum(series["bytes"] for series in taken) <= 2 << 20, "above the burst", 429)
-        return taken
+
+    def take(self, body: bytes, stored: list[dict[str, Any]]) -> bytes:
+        """Adds to `stored`, even if it then raises a Refusal. Returns the answer's body."""
+        profiles = [(series[1], fields(sample)[1][0])
+                    for series in map(fields, fields(body)[1]) for sample in series[2]]
+        require(profiles, "no profiles")
+        refusals = []
+        for pairs, gzipped in profiles:
+            try:
+                labels = check_labels([fields(pair) for pair in pairs])
+                check_quota(labels["service_name"])
+                stored.append({"service": labels["service_name"], "labels": labels,
+                               **check_profile(gzip.decompress(gzipped))})
+            except Refusal as refusal:
+                refusals.append(refusal)
+            except (ValueError, IndexError, OSError) as error:
+                refusals.append(Refusal(400, repr(error)))
+        if refusals:
+            raise Refusal(refusals[0].status, "; ".join(map(str, refusals)))
+        return b""
+
+    def explain(self, why: str) -> bytes:
+        return why.encode()
 
     def do_POST(self) -> None:
-        status, why, series = 200, "", []
+        status, why, answer, arrival = 200, "", b"", time.monotonic()
+        stored: list[dict[str, Any]] = []
         try:
-            series = self.take(self.rfile.read(int(self.headers["Content-Length"])))
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            self.admit(body)
+            answer = self.take(body, stored)
         except Refusal as refusal:
             status, why = refusal.status, str(refusal)
         except (ValueError, IndexError, OSError) as error:
             status, why = 400, repr(error)
-        print(json.dumps({"status": status, "why": why, "series": series}), flush=True)
+        with self.printing:
+            print(json.dumps({"status": status, "why": why, "arrival": arrival, "series": stored}),
+                  flush=True)
+        time.sleep(settings.delay)
+        answer = self.explain(why) if why else answer
         self.send_response_only(status)
-        self.send_header("Content-Length", str(len(why.encode())))
+        if why and settings.retry_after:
+            self.send_header("Retry-After", settings.retry_after)
+        self.send_header("Content-Length", str(len(answer)))
         self.end_headers()
-        self.wfile.write(why.encode())
+        self.wfile.write(answer)
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
+def serve(handler: type[Handler]) -> None:
+    server = Server(("127.0.0.1", 0), handler)
+    if settings.tls:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(*settings.tls)
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+    print(server.server_port, "is the port", flush=True)
+    server.serve_forever()
 
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--fail-first", type=int, nargs="*", help="statuses; 0 never answers")
+parser.add_argument("--refuse", type=Path, help="a JSON file, read anew for each series, "
+                    "with a status for each service that is refused")
+parser.add_argument("--retry-after")
+parser.add_argument("--delay", type=float, default=0, help="seconds before each answer")
 parser.add_argument("--most-bytes", type=int, default=100 << 20)
 parser.add_argument("--authorization")
 parser.add_argument("--tenant")
 parser.add_argument("--tls", nargs=2, metavar=("CERTIFICATE", "KEY"))
 settings = parser.parse_args()
 
-server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-if settings.tls:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(*settings.tls)
-    server.socket = context.wrap_socket(server.socket, server_side=True)
-print(server.server_port, "is the port", flush=True)
-server.serve_forever()
+if __name__ == "__main__":
+    serve(Handler)

@@ -4,6 +4,7 @@
 #include "tests/support/paths.h"
 #include "userspace/agent/http/listener.h"
 #include "userspace/agent/labels.h"
+#include "userspace/agent/push/protocol.h"
 #include "userspace/agent/push/push_target.h"
 
 namespace cairn::test {
@@ -73,12 +74,12 @@ TEST(PushTarget, TakesABaseUrlAndQuotesNoSecret) {
   const std::string endpoint = "https://a.test/p/push.v1.PusherService/Push";
   for (const std::string& url : std::vector<std::string>{
            "https://a.test/p", "https://a.test/p/", endpoint}) {
-    EXPECT_EQ(ParsePushUrl(url).value_or(""), endpoint);
+    EXPECT_EQ(ParsePushUrl(url, PyroscopeProtocol()).value_or(""), endpoint);
   }
   for (const char* bad :
        {"http://me:s3cret@a.test", "http://a.test/?k=s3cret", "a.test:4040",
         "file:///s3cret", "http://", "http://a.test:70000"}) {
-    const absl::Status status = ParsePushUrl(bad).status();
+    const absl::Status status = ParsePushUrl(bad, PyroscopeProtocol()).status();
     EXPECT_FALSE(status.ok()) << bad;
     EXPECT_THAT(status.ToString(), Not(HasSubstr("s3cret")));
   }

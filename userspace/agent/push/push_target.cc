@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "re2/re2.h"
+#include "userspace/agent/push/protocol.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
@@ -15,7 +16,6 @@
 namespace cairn {
 namespace {
 
-constexpr char kPushPath[] = "/push.v1.PusherService/Push";
 constexpr size_t kLongestSecret = 16 << 10;
 constexpr LazyRE2 kServerUrl = {
     R"((?i)https?://(?:[^\s/:\[\]]+|\[[^\s/]+\])(?::(\d{1,5}))?(?:/\S*)?)"};
@@ -41,20 +41,24 @@ absl::StatusOr<std::string> ReadSecret(const std::optional<std::string>& path,
 
 }  // namespace
 
-absl::StatusOr<std::string> ParsePushUrl(const std::string& url) {
+absl::StatusOr<std::string> ParsePushUrl(const std::string& url,
+                                         const PushProtocol& protocol) {
+  const std::string flag = absl::StrCat("--", protocol.destination.name);
   // The URL shows in logs and in ps, so these errors do not quote it either.
   if (url.find_first_of("@?#") != std::string::npos) {
     return UsageError(
-        "--push takes a URL without credentials or a query; use --token-file "
+        flag +
+        " takes a URL without credentials or a query; use --token-file "
         "or CAIRN_PUSH_TOKEN, and --push-user");
   }
   std::string port;
   if (!RE2::FullMatch(url, *kServerUrl, &port) ||
       (!port.empty() && std::stoi(port) > UINT16_MAX)) {
-    return UsageError("--push takes a URL such as http://pyroscope:4040");
+    return UsageError(flag + " takes a URL such as " + protocol.example_url);
   }
-  return absl::StrCat(absl::StripSuffix(absl::StripSuffix(url, "/"), kPushPath),
-                      kPushPath);
+  return absl::StrCat(
+      absl::StripSuffix(absl::StripSuffix(url, "/"), protocol.path),
+      protocol.path);
 }
 
 bool IsLoopbackUrl(const std::string& url) {

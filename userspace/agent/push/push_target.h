@@ -16,12 +16,14 @@ struct PushTarget {
   std::optional<std::string> tenant_file;
   std::optional<std::string> user;
   std::optional<std::string> ca_file;
-  std::vector<std::string> headers = {"Content-Type: application/proto",
-                                      "Connect-Protocol-Version: 1"};
+  std::vector<std::string> headers;
 };
 
-// The push endpoint of the server at `url`.
-absl::StatusOr<std::string> ParsePushUrl(const std::string& url);
+struct PushProtocol;
+
+// The protocol's endpoint on the server at `url`.
+absl::StatusOr<std::string> ParsePushUrl(const std::string& url,
+                                         const PushProtocol& protocol);
 
 bool IsLoopbackUrl(const std::string& url);
 

@@ -2,209 +2,160 @@
 
 #include <algorithm>
 #include <chrono>
-#include <random>
+#include <functional>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "userspace/base/status_macros.h"
-#include "userspace/formats/raw/reader.h"
-
 namespace cairn {
-namespace {
 
-bool IsAccepted(const PushReply& reply) { return reply.status / 100 == 2; }
-
-bool IsTooLarge(const PushReply& reply) { return reply.status == 413; }
-
-// Only these two find fault with the profile itself. Any other answer is about
-// the credentials, the URL or the server, and someone can mend those.
-bool IsRejected(const PushReply& reply) {
-  return reply.status == 400 || reply.status == 422;
-}
-
-}  // namespace
-
-Pusher::Pusher(PusherOptions options, ProfileStore& store, PushClient client,
-               Metrics& metrics, WarningSink say)
-    : options_(options),
+Pusher::Pusher(const PushProtocol& protocol, PusherOptions options,
+               ProfileStore& store, Connections connections, Metrics& metrics,
+               WarningSink say)
+    : destination_(protocol.destination),
+      options_(options),
       store_(store),
-      client_(std::move(client)),
-      metrics_(metrics),
-      say_(std::move(say)),
+      sender_(protocol, options.limits, std::move(connections),
+              std::bind_front(&Pusher::IsOverdue, this), store, metrics,
+              std::move(say)),
       thread_(&Pusher::Run, this) {}
 
 Pusher::~Pusher() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopped_ns_ = MonotonicNanos();
-  }
-  changed_.notify_one();
+  Stop();
   thread_.join();
 }
 
 void Pusher::Wake() {
   const std::lock_guard lock(mutex_);
-  has_work_ = true;
+  has_news_ = true;
   changed_.notify_one();
 }
 
+void Pusher::Stop() {
+  if (!is_stopping()) stopped_ns_ = MonotonicNanos();
+  Wake();
+}
+
 void Pusher::Run() {
-  std::minstd_rand random(UnixNanos());
-  for (bool is_last = false; !is_last;) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return has_work_ || is_stopping(); });
-    has_work_ = false;
-    is_last = is_stopping();
-    lock.unlock();
-    const std::optional<PushReply> failure = PushAll();
-    if (!failure) continue;
-    if (is_stopping()) return;
-
-    pause_ns_ = std::clamp(2 * pause_ns_, options_.first_pause_ns,
-                           options_.longest_pause_ns);
-    // At random, so that a fleet does not come back all at once.
-    const int64_t pause_ns = std::max(
-        failure->retry_after_ns,
-        std::uniform_int_distribution(pause_ns_ * 3 / 4, pause_ns_)(random));
-    lock.lock();
-    changed_.wait_for(lock, std::chrono::nanoseconds(pause_ns),
-                      [&] { return is_stopping(); });
-    has_work_ = true;
-  }
-}
-
-std::optional<PushReply> Pusher::PushAll() {
-  while (std::optional<ProfileStore::Unpushed> next = store_.OldestUnpushed()) {
-    if (is_out_of_time()) break;
-    if (std::optional<PushReply> failure = PushOne(*next)) return failure;
-  }
-  return std::nullopt;
-}
-
-absl::StatusOr<std::unique_ptr<PushRequests>> Pusher::RequestsOf(
-    const absl::StatusOr<UniqueFd>& file) const {
-  RETURN_IF_ERROR(file.status());
-  ByteSource source = ByteSource::FromDescriptor(file->get());
-  const std::optional<int64_t> start_unix_ns = PeekRawStart(source);
-  if (start_unix_ns && *start_unix_ns < UnixNanos() - options_.oldest_ns) {
-    return absl::DeadlineExceededError(
-        "the server takes nothing older than an hour");
-  }
-  const auto drop_time = [](const ProfileInfo&, Sample& sample) {
-    sample = sample.WithoutTime();
-    return true;
-  };
-  ASSIGN_OR_RETURN(RawProfile raw, ReadRawProfile(source, drop_time));
-  return PushRequests::Encode(std::move(raw.profile), options_.limits);
-}
-
-std::optional<PushReply> Pusher::PushOne(
-    const ProfileStore::Unpushed& unpushed) {
-  const uint64_t number = unpushed.mark.number;
-  // A shortage of descriptors or memory is temporary, so try again later.
-  if (absl::IsResourceExhausted(unpushed.file.status())) {
-    SayOnce("shortage", absl::StrCat("a profile waits in the spool: ",
-                                     unpushed.file.status().message()));
-    return PushReply();
-  }
-  const auto requests = RequestsOf(unpushed.file);
-  if (!requests.ok()) {
-    const char* cause =
-        absl::IsDeadlineExceeded(requests.status()) ? "too_old" : "unreadable";
-    CountDropped(number, cause);
-    SayOnce(cause, absl::StrCat("profile ", number, " is not pushed: ",
-                                requests.status().message()));
-    store_.SetMark({number + 1});
-    return std::nullopt;
-  }
-
-  Progress progress = {**requests, unpushed.mark};
-  const std::vector<PushRequest>& all = progress.requests.all();
-  while (progress.mark.requests < all.size()) {
-    if (auto failure = PushPiece(progress, all[progress.mark.requests], 0)) {
-      return failure;
+  for (const uint64_t number : store_.ListSetAside(destination_)) {
+    if (IsOverdue(MonotonicNanos())) return;
+    set_aside_[number] = {};
+    if (const auto unpushed = store_.Read(destination_, number)) {
+      Note(number, sender_.Survey(*unpushed));
     }
-    progress.mark = {number, progress.mark.requests + 1};
-    if (progress.mark.requests < all.size()) store_.SetMark(progress.mark);
   }
-  if (const size_t stacks = progress.requests.too_large(); stacks > 0) {
-    metrics_.Add(Figure::kPushRequests, "too_large", stacks);
-    CountDropped(number, "too_large");
+  while (true) {
+    // Read first, so that the last profile is in the store by the last look.
+    const bool was_stopping = is_stopping();
+    const int64_t now = MonotonicNanos();
+    if (IsOverdue(now)) return;
+    if (!PushSomething(now) && !Sleep(now, was_stopping)) return;
   }
-  store_.SetMark({number + 1});
+}
+
+bool Pusher::PushSomething(int64_t now) {
+  if (now < retry_after_ns_ || !IsOver(server_pause_, now)) return false;
+  if (const auto unpushed = store_.ReadAtMark(destination_)) {
+    PushNew(*unpushed);
+    return true;
+  }
+  const std::optional<uint64_t> number = NextInRound();
+  if (!number || !IsOver(round_pause_, now)) return false;
+  Retry(*number);
+  return true;
+}
+
+void Pusher::PushNew(const ProfileStore::Unpushed& unpushed) {
+  const bool had_set_aside = !set_aside_.empty();
+  for (const auto& [number, series] : set_aside_) {
+    refused_in_new_.insert(series.begin(), series.end());
+  }
+  const SendOutcome outcome = sender_.Send(unpushed, refused_in_new_);
+  Note(unpushed.mark.number, outcome);
+  if (outcome.stop != SendOutcome::kNone) return Begin(server_pause_);
+  refused_in_new_.clear();
+  if (!had_set_aside && !set_aside_.empty()) Begin(round_pause_);
+}
+
+void Pusher::Retry(uint64_t number) {
+  // There is none if --keep has removed it.
+  const auto unpushed = store_.Read(destination_, number);
+  const SendOutcome outcome =
+      unpushed ? sender_.Send(*unpushed, refused_in_round_) : SendOutcome();
+  Note(number, outcome);
+  if (outcome.stop == SendOutcome::kServerFailed) Begin(server_pause_);
+  if (outcome.has_accepted || set_aside_.empty()) round_pause_ = {};
+  const bool is_round_over = !NextInRound();
+  if (is_round_over) refused_in_round_.clear();
+  if (outcome.stop == SendOutcome::kManyRefused ||
+      (is_round_over && !set_aside_.empty())) {
+    Begin(round_pause_);
+  }
+}
+
+std::optional<uint64_t> Pusher::NextInRound() const {
+  const auto sits_out = [&](size_t key) {
+    return refused_in_round_.contains(key);
+  };
+  for (const auto& [number, series] : set_aside_) {
+    if (series.empty() || !std::ranges::all_of(series, sits_out)) return number;
+  }
   return std::nullopt;
 }
 
-std::optional<PushReply> Pusher::PushPiece(Progress& progress,
-                                           const PushRequest& piece,
-                                           size_t first_sample) {
-  const size_t samples = piece.CountSamples();
-  PushMark& mark = progress.mark;
-  if (first_sample + samples <= mark.samples) return std::nullopt;
-  const bool is_partly_done = first_sample < mark.samples;
-  if (is_partly_done ||
-      (samples > 1 && piece.body.size() >= progress.refused_bytes)) {
-    return PushHalves(progress, piece, first_sample);
-  }
-  if (is_out_of_time()) return PushReply();
-
-  PushReply reply = Send(piece.body);
-  const std::string kind = absl::StrCat(reply.status);
-  if (IsAccepted(reply)) {
-    metrics_.Add(Figure::kPushRequests, "accepted");
-    if (!std::exchange(troubles_, {}).empty()) say_("pushing works again");
-  } else if (IsTooLarge(reply) && samples > 1) {
-    metrics_.Add(Figure::kPushRequests, "split");
-    progress.refused_bytes = piece.body.size();
-    return PushHalves(progress, piece, first_sample);
-  } else if (IsTooLarge(reply) || IsRejected(reply)) {
-    metrics_.Add(Figure::kPushRequests, "rejected");
-    CountDropped(mark.number, IsTooLarge(reply) ? "too_large" : "rejected");
-    SayOnce(kind,
-            "a push was rejected, and is not tried again: " + reply.problem);
+void Pusher::Note(uint64_t number, const SendOutcome& outcome) {
+  retry_after_ns_ = MonotonicNanos() + outcome.retry_after_ns;
+  if (outcome.has_accepted) server_pause_ = {};
+  if (outcome.stop != SendOutcome::kNone) return;
+  if (outcome.waiting.empty()) {
+    set_aside_.erase(number);
   } else {
-    metrics_.Add(Figure::kPushRequests, "retried");
-    SayOnce(kind, "a push failed, and waits in the spool: " + reply.problem);
-    return reply;
+    set_aside_[number] = outcome.waiting;
   }
-  pause_ns_ = 0;
-  return std::nullopt;
-}
-
-std::optional<PushReply> Pusher::PushHalves(Progress& progress,
-                                            const PushRequest& piece,
-                                            size_t first_sample) {
-  const auto halves = progress.requests.Halve(piece);
-  if (!halves.ok()) return PushReply();  // Compressing ran out of memory.
-  const auto& [first, second] = *halves;
-  if (auto failure = PushPiece(progress, first, first_sample)) return failure;
-  const size_t middle = first_sample + first.CountSamples();
-  if (middle > progress.mark.samples) {
-    progress.mark.samples = middle;
-    store_.SetMark(progress.mark);
-  }
-  return PushPiece(progress, second, middle);
-}
-
-// A profile counts once, whether some or all of it is lost.
-void Pusher::CountDropped(uint64_t profile, const char* cause) {
-  if (std::exchange(last_dropped_, profile) != profile) {
-    metrics_.Add(Figure::kUnpushedProfiles, cause);
+  if (outcome.has_accepted && !outcome.has_trouble && set_aside_.empty()) {
+    sender_.SayRecovered();
   }
 }
 
-PushReply Pusher::Send(const std::string& body) const {
-  const int64_t sent_ns = MonotonicNanos();
-  return client_(body, [&] {
-    return MonotonicNanos() - options_.last_answer_ns >
-               std::max<int64_t>(sent_ns, stopped_ns_) ||
-           is_out_of_time();
-  });
+void Pusher::Begin(Pause& pause) {
+  const int64_t length_ns = std::clamp(
+      2 * pause.length_ns, options_.first_pause_ns, options_.longest_pause_ns);
+  const int64_t now = MonotonicNanos();
+  // At random, so that a fleet does not come back all at once.
+  std::uniform_int_distribution jittered(length_ns * 3 / 4, length_ns);
+  pause = {length_ns, now, now + jittered(random_)};
 }
 
-// An outage is one line in the log, however long it lasts.
-void Pusher::SayOnce(const std::string& kind, const std::string& text) {
-  if (troubles_.insert(kind).second) say_("warning: " + text);
+// Stopping ends a pause, for one last try. A pause that follows never ends.
+bool Pusher::IsOver(const Pause& pause, int64_t now) const {
+  return is_stopping() ? pause.began_ns < stopped_ns_ : pause.end_ns <= now;
+}
+
+bool Pusher::Sleep(int64_t now, bool was_stopping) {
+  int64_t until_ns = retry_after_ns_;
+  if (was_stopping) {
+    if (until_ns <= now || until_ns - options_.last_answer_ns > stopped_ns_ ||
+        !IsOver(server_pause_, now)) {
+      return false;
+    }
+  } else {
+    until_ns = std::max(until_ns, server_pause_.end_ns);
+    if (until_ns <= now) until_ns = round_pause_.end_ns;
+  }
+  std::unique_lock lock(mutex_);
+  const auto take_news = [&] { return std::exchange(has_news_, false); };
+  if (until_ns > now) {
+    changed_.wait_for(lock, std::chrono::nanoseconds(until_ns - now),
+                      take_news);
+  } else {
+    changed_.wait(lock, take_news);
+  }
+  return true;
+}
+
+bool Pusher::IsOverdue(int64_t sent_ns) const {
+  const int64_t now = MonotonicNanos();
+  const int64_t stopped_ns = stopped_ns_;
+  return now - options_.last_answer_ns > std::max(sent_ns, stopped_ns) ||
+         now - options_.flush_ns > stopped_ns;
 }
 
 }  // namespace cairn

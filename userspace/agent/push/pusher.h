@@ -4,16 +4,14 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
-#include <memory>
+#include <map>
 #include <mutex>
 #include <optional>
-#include <set>
-#include <string>
+#include <random>
 #include <thread>
 
 #include "userspace/agent/metrics.h"
-#include "userspace/agent/push/push_client.h"
-#include "userspace/agent/push/push_requests.h"
+#include "userspace/agent/push/sender.h"
 #include "userspace/agent/store/profile_store.h"
 #include "userspace/base/clock.h"
 
@@ -21,8 +19,6 @@ namespace cairn {
 
 struct PusherOptions {
   PushLimits limits;
-  // The server refuses what is an hour old by its own clock.
-  int64_t oldest_ns = 3590 * kNanosPerSecond;
   int64_t first_pause_ns = 500 * kNanosPerMilli;
   int64_t longest_pause_ns = 30 * kNanosPerSecond;
   // When stopping: for one answer, and for all that is left.
@@ -30,67 +26,69 @@ struct PusherOptions {
   int64_t flush_ns = 20 * kNanosPerSecond;
 };
 
-// Sends a store's profiles to a Pyroscope server, oldest first, on a thread of
-// its own. The thread sleeps until Wake says that there is another profile.
-// After a failure that may pass, it tries again after a pause that doubles each
-// time. A request that is too large is halved, and one that is rejected is
-// dropped. How far pushing has come (a PushMark) is kept in the store, so that
-// a retry or a restart goes on from there.
+// Sends a store's profiles to one server, oldest first, on a thread of its own.
+// The thread sleeps until Wake says that there is another profile, or a pause
+// ends. When the server fails, everything pauses, for twice as long each time.
+//
+// When the server refuses only some series, the rest of the profile is sent and
+// the profile is *set aside*. Those series are then left out of newer profiles
+// too, which keeps each in order. Profiles that are set aside are retried in
+// *rounds*, with a pause of their own and only while no newer profile is due. A
+// series that is refused again sits out the round, so it costs one request a
+// round however many profiles it has.
 class Pusher {
  public:
-  Pusher(PusherOptions options, ProfileStore& store, PushClient client,
-         Metrics& metrics, WarningSink say);
+  Pusher(const PushProtocol& protocol, PusherOptions options,
+         ProfileStore& store, Connections connections, Metrics& metrics,
+         WarningSink say);
   Pusher(const Pusher&) = delete;
   Pusher& operator=(const Pusher&) = delete;
-  // Sends what is left, until a request fails or the time is up.
+  // Stops, and waits for the thread.
   ~Pusher();
 
   // Says that the store has another profile.
   void Wake();
+  // Has the thread send what is left, until it must pause or the time is up.
+  void Stop();
 
  private:
-  // One attempt at a profile.
-  struct Progress {
-    PushRequests& requests;
-    PushMark mark;
-    // The smallest body that the server has called too large.
-    size_t refused_bytes = SIZE_MAX;
+  struct Pause {
+    int64_t length_ns = 0;  // The next one is twice as long.
+    int64_t began_ns = 0;
+    int64_t end_ns = 0;
   };
 
   void Run();
-  // These return the reply that is worth another try, if there is one.
-  std::optional<PushReply> PushAll();
-  std::optional<PushReply> PushOne(const ProfileStore::Unpushed& unpushed);
-  // `first_sample` is where `piece` begins in the request that the mark is at.
-  std::optional<PushReply> PushPiece(Progress& progress,
-                                     const PushRequest& piece,
-                                     size_t first_sample);
-  std::optional<PushReply> PushHalves(Progress& progress,
-                                      const PushRequest& piece,
-                                      size_t first_sample);
-  absl::StatusOr<std::unique_ptr<PushRequests>> RequestsOf(
-      const absl::StatusOr<UniqueFd>& file) const;
-  void CountDropped(uint64_t profile, const char* cause);
-  PushReply Send(const std::string& body) const;
-  bool is_out_of_time() const {
-    return MonotonicNanos() - options_.flush_ns > stopped_ns_;
-  }
+  // False if nothing is due.
+  bool PushSomething(int64_t now);
+  void PushNew(const ProfileStore::Unpushed& unpushed);
+  void Retry(uint64_t number);
+  std::optional<uint64_t> NextInRound() const;
+  void Note(uint64_t number, const SendOutcome& outcome);
+  void Begin(Pause& pause);
+  bool IsOver(const Pause& pause, int64_t now) const;
+  // False if the thread is to end.
+  bool Sleep(int64_t now, bool was_stopping);
+  bool IsOverdue(int64_t sent_ns) const;
   bool is_stopping() const { return stopped_ns_ != INT64_MAX; }
-  void SayOnce(const std::string& kind, const std::string& text);
 
+  const Destination& destination_;
   const PusherOptions options_;
   ProfileStore& store_;
-  const PushClient client_;
-  Metrics& metrics_;
-  const WarningSink say_;
   // Only the pushing thread uses these, so they need no lock.
-  std::set<std::string> troubles_;  // Since the last success.
-  int64_t pause_ns_ = 0;
-  std::optional<uint64_t> last_dropped_;  // A profile's number.
+  Sender sender_;
+  // The series that wait in each profile that is set aside; none if not known.
+  std::map<uint64_t, SeriesSet> set_aside_;
+  SeriesSet refused_in_new_;  // In the profile at the store's mark.
+  SeriesSet refused_in_round_;
+  Pause server_pause_;
+  Pause round_pause_;
+  int64_t retry_after_ns_ = 0;  // A time, which holds even when stopping.
+  std::minstd_rand random_{static_cast<uint32_t>(UnixNanos())};
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool has_work_ = true;
+  bool has_news_ = false;
   std::atomic<int64_t> stopped_ns_ = INT64_MAX;
   std::thread thread_;
 };

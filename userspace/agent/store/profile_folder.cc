@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
@@ -40,15 +41,21 @@ std::optional<StoredProfile> ParseProfileName(const std::string& name) {
   return profile.name() == name ? std::optional(profile) : std::nullopt;
 }
 
-std::optional<PushMark> ParseMarkName(const std::string& name) {
-  const std::vector<std::string> parts = absl::StrSplit(name, '-');
-  PushMark mark;
-  const bool is_mark =
-      parts.size() >= 4 && absl::SimpleAtoi(parts[2], &mark.number) &&
-      absl::SimpleAtoi(parts[3], &mark.requests) &&
-      (parts.size() == 4 || absl::SimpleAtoi(parts[4], &mark.samples)) &&
-      mark.name() == name;
-  return is_mark ? std::optional(mark) : std::nullopt;
+// Adds the file to the listing if it is a mark or a SentFile.
+void ListProgress(const std::string& name, ProfileFolder::Listing& listing) {
+  std::vector<uint64_t> numbers;
+  for (const absl::string_view part : absl::StrSplit(name, '-')) {
+    if (uint64_t number = 0; absl::SimpleAtoi(part, &number)) {
+      numbers.push_back(number);
+    }
+  }
+  numbers.resize(3);
+  for (const Destination* destination : kDestinations) {
+    const PushMark mark = {destination, numbers[0], numbers[1], numbers[2]};
+    if (mark.name() == name) listing.marks.push_back(mark);
+    const SentFile sent = {destination, numbers[0]};
+    if (sent.name() == name) listing.sent_files.push_back(sent);
+  }
 }
 
 }  // namespace
@@ -63,9 +70,14 @@ std::string StoredProfile::name() const {
 }
 
 std::string PushMark::name() const {
-  std::string name = absl::StrFormat(".cairn-push-%d-%d", number, requests);
+  std::string name =
+      absl::StrFormat(".cairn-%s-%d-%d", destination->name, number, requests);
   if (samples > 0) absl::StrAppendFormat(&name, "-%d", samples);
   return name;
+}
+
+std::string SentFile::name() const {
+  return absl::StrFormat(".cairn-%s-sent-%d", destination->name, number);
 }
 
 uint64_t BytesOnDisk(uint64_t size) {
@@ -111,8 +123,8 @@ ProfileFolder::Listing ProfileFolder::List() const {
     if (std::optional<StoredProfile> profile = ParseProfileName(name)) {
       profile->bytes = BytesOnDisk(file.st_size);
       listing.profiles.push_back(*profile);
-    } else if (const std::optional<PushMark> mark = ParseMarkName(name)) {
-      listing.mark = mark;
+    } else {
+      ListProgress(name, listing);
     }
   }
   std::ranges::sort(listing.profiles, {}, &StoredProfile::number);
@@ -142,6 +154,14 @@ absl::Status ProfileFolder::Write(const std::string& name,
   return error == ENOSPC || error == EDQUOT
              ? absl::ResourceExhaustedError(failure.message())
              : absl::UnavailableError(failure.message());
+}
+
+void ProfileFolder::Overwrite(const std::string& name,
+                              absl::string_view bytes) const {
+  UniqueFd file(openat(fd_.get(), name.c_str(),
+                       O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!file.valid()) file = Create(name);
+  WriteAll(file.get(), bytes).IgnoreError();
 }
 
 absl::StatusOr<UniqueFd> ProfileFolder::Read(const std::string& name) const {

@@ -2,12 +2,12 @@
 #define CAIRN_USERSPACE_AGENT_STORE_PROFILE_FOLDER_H_
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "userspace/agent/store/destination.h"
 #include "userspace/base/unique_fd.h"
 
 namespace cairn {
@@ -23,14 +23,27 @@ struct StoredProfile {
   std::string name() const;
 };
 
-// How far pushing has come: the next profile, and its requests that are done.
+// The first profile that is neither finished nor set aside for a destination.
 struct PushMark {
+  const Destination* destination = nullptr;
   uint64_t number = 0;
+  // Only earlier releases write these: the profile's requests that are done,
+  // and the samples of the next one that are.
   uint64_t requests = 0;
-  // Of the next request, which has had to be split: its samples that are done.
   uint64_t samples = 0;
 
-  // Of an empty file, since a rename works on a full disk and is atomic.
+  bool is_mid_profile() const { return requests > 0 || samples > 0; }
+  // ".cairn-push-42-0": an empty file, since a rename works on a full disk and
+  // is atomic.
+  std::string name() const;
+};
+
+// A file that says which samples of an unfinished profile were sent.
+struct SentFile {
+  const Destination* destination = nullptr;
+  uint64_t number = 0;
+
+  // ".cairn-push-sent-42".
   std::string name() const;
 };
 
@@ -40,7 +53,8 @@ class ProfileFolder {
  public:
   struct Listing {
     std::vector<StoredProfile> profiles;  // Oldest first.
-    std::optional<PushMark> mark;
+    std::vector<PushMark> marks;
+    std::vector<SentFile> sent_files;
   };
 
   // Makes the folder if need be, and locks it.
@@ -50,6 +64,8 @@ class ProfileFolder {
   // Whole or not at all. ResourceExhausted says that the disk is full, and
   // NotFound that the folder was removed.
   absl::Status Write(const std::string& name, absl::string_view bytes) const;
+  // In place and without a sync. On a full disk the file may stay empty.
+  void Overwrite(const std::string& name, absl::string_view bytes) const;
   absl::StatusOr<UniqueFd> Read(const std::string& name) const;
   void Remove(const std::string& name) const;
   void MoveMark(const PushMark& from, const PushMark& to) const;

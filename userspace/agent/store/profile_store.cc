@@ -1,11 +1,13 @@
 #include "userspace/agent/store/profile_store.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "userspace/base/clock.h"
+#include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
 
 namespace cairn {
@@ -13,6 +15,7 @@ namespace {
 
 // On a disk that stays full, some profiles fit the gap that others left.
 constexpr int kWritesToRecover = 3;
+constexpr off_t kLargestSentFile = 16 << 20;
 
 }  // namespace
 
@@ -35,18 +38,47 @@ ProfileStore::ProfileStore(StoreOptions options, ProfileFolder folder,
     bytes_ += profile.bytes;
     next_number_ = profile.number + 1;
   }
-  // Profiles from before pushing was turned on stay here.
-  mark_ = listing.mark.value_or(
-      PushMark{options_.is_only_spool ? 0 : next_number_});
-  const bool is_mid_profile = mark_.requests > 0 || mark_.samples > 0;
-  next_number_ = std::max(next_number_, mark_.number + is_mid_profile);
-  if (options_.is_pushed) folder_.MoveMark(mark_, mark_);
+  LoadProgress(listing);
   UpdateGauges();
+}
+
+void ProfileStore::LoadProgress(const ProfileFolder::Listing& listing) {
+  for (const PushMark& mark : listing.marks) {
+    next_number_ = std::max(next_number_, mark.number + mark.is_mid_profile());
+  }
+  for (const Destination* destination : options_.destinations) {
+    const auto found =
+        std::ranges::find(listing.marks, destination, &PushMark::destination);
+    // Profiles from before this destination was turned on are not sent to it.
+    PushMark mark = {destination, next_number_};
+    if (options_.is_only_spool && listing.marks.empty()) mark.number = 0;
+    if (found != listing.marks.end()) mark = *found;
+    progress_[destination].mark = mark;
+    folder_.MoveMark(mark, mark);
+  }
+  for (const SentFile& sent : listing.sent_files) {
+    if (Find(sent.number) == profiles_.end()) {
+      folder_.Remove(sent.name());
+    } else if (progress_.contains(sent.destination)) {
+      const absl::StatusOr<UniqueFd> file = folder_.Read(sent.name());
+      std::string& bytes = progress_[sent.destination].sent[sent.number];
+      if (struct stat size{}; file.ok() && fstat(file->get(), &size) == 0) {
+        bytes =
+            ReadAt(file->get(), 0, std::min(size.st_size, kLargestSentFile));
+      }
+    }
+  }
+  if (!options_.is_only_spool) return;
+  std::erase_if(profiles_, [&](const StoredProfile& profile) {
+    if (IsAwaited(profile.number)) return false;
+    Discard(profile, "");
+    return true;
+  });
 }
 
 ProfileStore::~ProfileStore() {
   if (!options_.is_only_spool || !profiles_.empty()) return;
-  folder_.Remove(mark_.name());
+  for (const PushMark& mark : folder_.List().marks) folder_.Remove(mark.name());
   rmdir(options_.path.c_str());
 }
 
@@ -102,7 +134,9 @@ absl::Status ProfileStore::Reopen() {
   ASSIGN_OR_RETURN(ProfileFolder folder, ProfileFolder::Open(options_.path));
   const std::lock_guard lock(mutex_);
   folder_ = std::move(folder);
-  if (options_.is_pushed) folder_.MoveMark(mark_, mark_);
+  for (const auto& [destination, progress] : progress_) {
+    folder_.MoveMark(progress.mark, progress.mark);
+  }
   return absl::OkStatus();
 }
 
@@ -120,10 +154,7 @@ void ProfileStore::ForgetRemoved() {
                                    &StoredProfile::number)) {
       return false;
     }
-    bytes_ -= profile.bytes;
-    if (options_.is_pushed && profile.number >= mark_.number) {
-      metrics_.Add(Figure::kUnpushedProfiles, "unreadable");
-    }
+    Discard(profile, "unreadable");
     return true;
   });
   UpdateGauges();
@@ -133,47 +164,126 @@ bool ProfileStore::DropOldest(absl::string_view cause, uint64_t down_to_bytes) {
   const std::lock_guard lock(mutex_);
   if (bytes_ <= down_to_bytes) return false;
   metrics_.Add(Figure::kDroppedProfiles, cause);
-  if (options_.is_pushed && FirstUnpushed() == profiles_.begin()) {
-    metrics_.Add(Figure::kUnpushedProfiles, "spool_full");
-  }
-  RemoveFront();
+  Discard(profiles_.front(), "spool_full");
+  profiles_.pop_front();
   UpdateGauges();
   return true;
 }
 
-void ProfileStore::RemoveFront() {
-  folder_.Remove(profiles_.front().name());
-  bytes_ -= profiles_.front().bytes;
-  profiles_.pop_front();
+// Removes the profile's files. It counts under `cause` wherever it is awaited.
+void ProfileStore::Discard(const StoredProfile& profile,
+                           absl::string_view cause) {
+  folder_.Remove(profile.name());
+  bytes_ -= profile.bytes;
+  for (auto& [destination, progress] : progress_) {
+    if (progress.Awaits(profile.number)) {
+      metrics_.Add(destination->dropped_profiles, cause);
+    }
+    if (progress.sent.erase(profile.number) > 0) {
+      folder_.Remove(SentFile{destination, profile.number}.name());
+    }
+  }
 }
 
-std::deque<StoredProfile>::iterator ProfileStore::FirstUnpushed() {
-  return std::ranges::lower_bound(profiles_, mark_.number, {},
+ProfileStore::Profiles::iterator ProfileStore::FirstFrom(uint64_t number) {
+  return std::ranges::lower_bound(profiles_, number, {},
                                   &StoredProfile::number);
 }
 
-std::optional<ProfileStore::Unpushed> ProfileStore::OldestUnpushed() {
-  const std::lock_guard lock(mutex_);
-  const auto oldest = FirstUnpushed();
-  if (oldest == profiles_.end()) return std::nullopt;
-  return Unpushed{
-      oldest->number == mark_.number ? mark_ : PushMark{oldest->number},
-      folder_.Read(oldest->name())};
+ProfileStore::Profiles::iterator ProfileStore::Find(uint64_t number) {
+  const auto found = FirstFrom(number);
+  return found != profiles_.end() && found->number == number ? found
+                                                             : profiles_.end();
 }
 
-void ProfileStore::SetMark(PushMark mark) {
+bool ProfileStore::IsAwaited(uint64_t number) const {
+  return std::ranges::any_of(
+      progress_, [&](const auto& one) { return one.second.Awaits(number); });
+}
+
+ProfileStore::Unpushed ProfileStore::ToUnpushed(const Progress& progress,
+                                                const StoredProfile& profile) {
+  const PushMark& mark = progress.mark;
+  const auto sent = progress.sent.find(profile.number);
+  return {profile.number == mark.number
+              ? mark
+              : PushMark{mark.destination, profile.number},
+          sent == progress.sent.end() ? "" : sent->second,
+          folder_.Read(profile.name())};
+}
+
+std::optional<ProfileStore::Unpushed> ProfileStore::ReadAtMark(
+    const Destination& destination) {
   const std::lock_guard lock(mutex_);
-  folder_.MoveMark(std::exchange(mark_, mark), mark);
-  while (options_.is_only_spool && FirstUnpushed() != profiles_.begin()) {
-    RemoveFront();
+  const Progress& progress = progress_.at(&destination);
+  const auto profile = FirstFrom(progress.mark.number);
+  if (profile == profiles_.end()) return std::nullopt;
+  return ToUnpushed(progress, *profile);
+}
+
+std::vector<uint64_t> ProfileStore::ListSetAside(
+    const Destination& destination) {
+  const std::lock_guard lock(mutex_);
+  const Progress& progress = progress_.at(&destination);
+  std::vector<uint64_t> numbers;
+  for (const auto& [number, sent] : progress.sent) {
+    if (number < progress.mark.number) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+std::optional<ProfileStore::Unpushed> ProfileStore::Read(
+    const Destination& destination, uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  const auto profile = Find(number);
+  if (profile == profiles_.end()) return std::nullopt;
+  return ToUnpushed(progress_.at(&destination), *profile);
+}
+
+void ProfileStore::SetSent(const Destination& destination, uint64_t number,
+                           const std::string& sent) {
+  const std::lock_guard lock(mutex_);
+  if (Find(number) == profiles_.end()) return;
+  progress_.at(&destination).sent[number] = sent;
+  folder_.Overwrite(SentFile{&destination, number}.name(), sent);
+}
+
+void ProfileStore::SetAside(const Destination& destination, uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  MoveMarkPast(progress_.at(&destination), number);
+}
+
+void ProfileStore::Finish(const Destination& destination, uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  Progress& progress = progress_.at(&destination);
+  // In this order, a crash in between leaves a profile with nothing to send.
+  MoveMarkPast(progress, number);
+  if (progress.sent.erase(number) > 0) {
+    folder_.Remove(SentFile{&destination, number}.name());
+  }
+  if (const auto profile = Find(number); options_.is_only_spool &&
+                                         profile != profiles_.end() &&
+                                         !IsAwaited(number)) {
+    Discard(*profile, "");
+    profiles_.erase(profile);
   }
   UpdateGauges();
 }
 
+void ProfileStore::MoveMarkPast(Progress& progress, uint64_t number) {
+  if (number < progress.mark.number) return;
+  const PushMark next = {progress.mark.destination, number + 1};
+  folder_.MoveMark(std::exchange(progress.mark, next), next);
+}
+
 void ProfileStore::UpdateGauges() {
   metrics_.Set(Figure::kStoredBytes, bytes_);
-  if (options_.is_pushed) {
-    metrics_.Set(Figure::kWaitingProfiles, profiles_.end() - FirstUnpushed());
+  for (const auto& [destination, progress] : progress_) {
+    const uint64_t mark = progress.mark.number;
+    metrics_.Set(destination->waiting_profiles,
+                 profiles_.end() - FirstFrom(mark) +
+                     std::distance(progress.sent.begin(),
+                                   progress.sent.lower_bound(mark)));
   }
 }
 

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "userspace/agent/metrics.h"
@@ -18,19 +20,21 @@ namespace cairn {
 struct StoreOptions {
   std::string path;
   uint64_t keep_bytes = 0;
-  bool is_pushed = false;
+  std::vector<const Destination*> destinations;
   // Profiles go once they are pushed, and the folder goes if it ends up empty.
   bool is_only_spool = false;
 };
 
 // The agent's folder: the newest profiles that fit a size. It is also the queue
-// of what is yet to be pushed, with a mark for how far pushing has come. The
-// list of files is kept in memory, so that adding one need not read the folder.
-// The publisher's thread adds while the pusher's takes.
+// of what is yet to be pushed. Each destination has a mark. It waits for the
+// profiles from there on, and for those earlier ones that have a SentFile: they
+// are "set aside". The list of files is kept in memory, so that adding one need
+// not read the folder. The publisher's thread adds while the pushers' take.
 class ProfileStore {
  public:
   struct Unpushed {
-    PushMark mark;
+    PushMark mark;     // Has this profile's number.
+    std::string sent;  // As last given to SetSent.
     absl::StatusOr<UniqueFd> file;
   };
 
@@ -44,19 +48,43 @@ class ProfileStore {
   // cannot be written.
   bool Add(absl::string_view raw_profile, int64_t start_unix_ns);
 
-  std::optional<Unpushed> OldestUnpushed();
-  void SetMark(PushMark mark);
+  std::optional<Unpushed> ReadAtMark(const Destination& destination);
+  std::vector<uint64_t> ListSetAside(const Destination& destination);
+  // Nothing if the profile has been removed.
+  std::optional<Unpushed> Read(const Destination& destination, uint64_t number);
+  // Keeps a profile's progress. It is written over the last, so any mix of the
+  // two must be true as well.
+  void SetSent(const Destination& destination, uint64_t number,
+               const std::string& sent);
+  // Both move the mark past the profile. SetAside must follow a SetSent.
+  void SetAside(const Destination& destination, uint64_t number);
+  void Finish(const Destination& destination, uint64_t number);
 
  private:
+  struct Progress {
+    PushMark mark;
+    std::map<uint64_t, std::string> sent;  // By profile.
+
+    bool Awaits(uint64_t number) const {
+      return number >= mark.number || sent.contains(number);
+    }
+  };
+  using Profiles = std::deque<StoredProfile>;
+
   ProfileStore(StoreOptions options, ProfileFolder folder, Metrics& metrics,
                WarningSink say);
+  void LoadProgress(const ProfileFolder::Listing& listing);
   absl::Status Reopen();
   void ForgetRemoved();
   bool DropOldest(absl::string_view cause, uint64_t down_to_bytes);
   void SayTrouble(const std::string& trouble);
   // These need the lock.
-  void RemoveFront();
-  std::deque<StoredProfile>::iterator FirstUnpushed();
+  Profiles::iterator FirstFrom(uint64_t number);
+  Profiles::iterator Find(uint64_t number);
+  Unpushed ToUnpushed(const Progress& progress, const StoredProfile& profile);
+  void MoveMarkPast(Progress& progress, uint64_t number);
+  bool IsAwaited(uint64_t number) const;
+  void Discard(const StoredProfile& profile, absl::string_view cause);
   void UpdateGauges();
 
   const StoreOptions options_;
@@ -69,9 +97,9 @@ class ProfileStore {
 
   std::mutex mutex_;
   ProfileFolder folder_;  // Only the adding thread replaces it.
-  std::deque<StoredProfile> profiles_;
+  Profiles profiles_;
   uint64_t bytes_ = 0;
-  PushMark mark_;
+  std::map<const Destination*, Progress> progress_;
 };
 
 }  // namespace cairn
