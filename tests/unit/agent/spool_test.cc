@@ -389,6 +389,20 @@ TEST_F(Spool, AsksAServerThatIsDownOnlyAFewTimesBetweenPauses) {
       testing::AllOf(SizeIs(100), testing::Each(Pair(testing::_, SizeIs(5)))));
 }
 
+TEST_F(Spool, FlushesAllToAServerThatCameBackDuringAPause) {
+  SetAnswers({{"a", 503}, {"b", 503}, {"c", 503}, {"d", 503}});
+  Open();
+  for (int i = 0; i < 2; ++i) Add({"a", "b", "c", "d"});
+  Serve(kNeverRetry);
+  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "retried", 3));
+  SetAnswers({});
+  // The pause begins just after the count.
+  usleep(500'000);
+  pusher_.reset();
+  EXPECT_EQ(metrics_.Get(Figure::kPushRequests, "accepted"), 8);
+  EXPECT_EQ(metrics_.Get(Figure::kWaitingProfiles), 0);
+}
+
 TEST_F(Spool, ForgetsTheProgressOfAProfileThatNoLongerFits) {
   SetAnswers({{"b", 429}});
   Open(/*profiles_that_fit=*/1);

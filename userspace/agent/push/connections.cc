@@ -23,6 +23,7 @@ std::vector<PushReply> Connections::Send(
     absl::Span<const std::string> bodies,
     const std::function<bool()>& is_cancelled) {
   std::vector<std::future<PushReply>> coming;
+  coming.reserve(bodies.size());
   for (size_t i = 0; i < bodies.size(); ++i) {
     // The first goes on this thread, as does any that can get no thread.
     coming.push_back(
@@ -31,6 +32,7 @@ std::vector<PushReply> Connections::Send(
                    [&, i] { return clients_[i](bodies[i], is_cancelled); }));
   }
   std::vector<PushReply> replies;
+  replies.reserve(coming.size());
   for (std::future<PushReply>& reply : coming) replies.push_back(reply.get());
   return replies;
 }

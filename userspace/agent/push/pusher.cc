@@ -42,9 +42,12 @@ void Pusher::Run() {
       Note(number, sender_.Survey(*unpushed));
     }
   }
-  while (true) {
+  for (bool was_stopping = false;;) {
     // Read first, so that the last profile is in the store by the last look.
-    const bool was_stopping = is_stopping();
+    if (!was_stopping && is_stopping()) {
+      was_stopping = true;
+      refused_in_round_.clear();  // Each series gets a last try.
+    }
     const int64_t now = MonotonicNanos();
     if (IsOverdue(now)) return;
     if (!PushSomething(now) && !Sleep(now, was_stopping)) return;
@@ -72,7 +75,10 @@ void Pusher::PushNew(const ProfileStore::Unpushed& unpushed) {
   Note(unpushed.mark.number, outcome);
   if (outcome.stop != SendOutcome::kNone) return Begin(server_pause_);
   refused_in_new_.clear();
-  if (!had_set_aside && !set_aside_.empty()) Begin(round_pause_);
+  // What was refused in an earlier attempt has had its pause.
+  if (outcome.has_trouble && !had_set_aside && !set_aside_.empty()) {
+    Begin(round_pause_);
+  }
 }
 
 void Pusher::Retry(uint64_t number) {
