@@ -1,5 +1,5 @@
-# Runs at install time, since these files name the prefix, which may be given
-# only then.
+# Runs at install time, since the unit and the man page name the prefix, which may
+# be given only then, and no build should wait for the notices.
 cmake_policy(VERSION 3.25)
 get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
 string(REGEX REPLACE "/$" "" prefix "${prefix}")
@@ -18,7 +18,11 @@ execute_process(COMMAND "${CMAKE_CURRENT_LIST_DIR}/describe-commands" ${run_cair
                 COMMAND_ERROR_IS_FATAL ANY)
 configure_file("${source_folder}/docs/cairn.1.in" "${scratch}/cairn.1" @ONLY)
 execute_process(COMMAND gzip -9n "${scratch}/cairn.1" COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${print_notices} OUTPUT_FILE "${scratch}/THIRD-PARTY-NOTICES"
+                COMMAND_ERROR_IS_FATAL ANY)
 
+file(INSTALL "${scratch}/THIRD-PARTY-NOTICES" TYPE FILE
+     DESTINATION "${prefix}/share/doc/cairn")
 file(INSTALL "${scratch}/cairn-agent.service" TYPE FILE
      DESTINATION "${prefix}/lib/systemd/system")
 file(INSTALL "${scratch}/cairn.1.gz" TYPE FILE
