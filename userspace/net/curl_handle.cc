@@ -50,7 +50,9 @@ CurlHandle::CurlHandle(const std::string& url) : curl_(NewCurl()) {
   Set(CURLOPT_ERRORBUFFER, error_);
   Set(CURLOPT_SSL_CTX_FUNCTION, TrustHostCertificates);
   const char* const trusted = getenv("SSL_CERT_FILE");
-  if (trusted != nullptr && *trusted != '\0') Set(CURLOPT_CAINFO, trusted);
+  if (trusted != nullptr && access(trusted, R_OK) == 0) {
+    Set(CURLOPT_CAINFO, trusted);
+  }
 }
 
 CurlHandle::~CurlHandle() {
