@@ -85,7 +85,7 @@ class Request {
       return absl::FailedPreconditionError("the file is too large");
     }
     const absl::Status written = WriteAll(destination_.fd, bytes);
-    if (written.ok()) return written;
+    if (written.ok()) return absl::OkStatus();
     return absl::UnavailableError(written.message());
   }
 

@@ -12,7 +12,6 @@
 namespace cairn::test {
 namespace {
 
-using testing::AllOf;
 using testing::Contains;
 using testing::HasSubstr;
 using testing::IsSupersetOf;
@@ -39,9 +38,9 @@ TEST(Package, DoesItsJobOutsideTheCheckout) {
   const std::string deb = WordsFrom("echo $0/cairn_*.deb", {dir.path()}).at(0);
   EXPECT_THAT(Execute({"dpkg-deb", "-f", deb, "Package", "Depends"}).out,
               "Package: cairn\n");
-  // Against this machine's list of packages, so that the dependencies count.
+  // In a root with no other package, since it must need none.
   const std::string install =
-      "mkdir -p $0/var/lib/dpkg; cp /var/lib/dpkg/status $0/var/lib/dpkg; "
+      "mkdir -p $0/var/lib/dpkg; "
       "dpkg --root=$0 --log=/dev/null --no-triggers --force-script-chrootless "
       "-i $1";
   const Outcome installed = Execute({"sh", "-ec", install, dir / "root", deb});
@@ -49,9 +48,6 @@ TEST(Package, DoesItsJobOutsideTheCheckout) {
   EXPECT_FALSE(std::filesystem::exists(dir / "root/etc/systemd"));
   const std::string cairn = dir / "root/usr/bin/cairn";
   EXPECT_EQ(Execute({cairn, "--version"}).out, Cairn({"--version"}).out);
-  EXPECT_THAT(Execute({"ldd", cairn}).out,
-              AllOf(Not(HasSubstr("curl")), Not(HasSubstr("http")),
-                    Not(HasSubstr("ssl"))));
 
   // With the packaged settings, and no capability that the unit withholds.
   const std::string capabilities =

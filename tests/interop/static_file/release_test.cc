@@ -16,9 +16,8 @@ using testing::HasSubstr;
 using testing::IsSupersetOf;
 using testing::Not;
 
-std::string BuildFolder() {
-  return std::filesystem::path(CairnPath()).parent_path();
-}
+const std::string kBuildFolder =
+    std::filesystem::path(CairnPath()).parent_path();
 
 Arguments Lines(const std::string& text) {
   return absl::StrSplit(text, '\n', absl::SkipEmpty());
@@ -33,7 +32,7 @@ TEST(Release, IsOneSmallFileThatLoadsAtARandomAddress) {
 
 TEST(Release, ThePackageAndTheTarballCarryTheFileAndItsNotices) {
   const TempDir dir;
-  dir.Run(absl::StrCat(SourcePath("scripts/package"), " ", BuildFolder(),
+  dir.Run(absl::StrCat(SourcePath("scripts/package"), " ", kBuildFolder,
                        " .; dpkg-deb -x *.deb deb; mkdir tar; "
                        "tar -xf *.tar.gz -C tar --strip-components=1"));
   for (const std::string prefix : {"deb/usr", "tar"}) {
@@ -48,9 +47,9 @@ TEST(Release, ThePackageAndTheTarballCarryTheFileAndItsNotices) {
 // It asks Ninja what went into the program, which the notices' script does not.
 TEST(Release, EveryArchiveAndHeaderHasItsNotice) {
   const TempDir dir;
-  dir.Run(absl::StrCat("cmake --install ", BuildFolder(), " --prefix .; cp ",
-                       BuildFolder(), "/.ninja_deps .; ln -s ", BuildFolder(),
-                       "/CMakeFiles ", BuildFolder(), "/build.ninja ."));
+  dir.Run(absl::StrCat("cmake --install ", kBuildFolder, " --prefix .; cp ",
+                       kBuildFolder, "/.ninja_deps .; ln -s ", kBuildFolder,
+                       "/CMakeFiles ", kBuildFolder, "/build.ninja ."));
   const std::string notices = dir.Read("share/doc/cairn/THIRD-PARTY-NOTICES");
   const Arguments files = Lines(dir.Run(R"(
       ninja -t commands cairn | tail -n 1 | grep -oP ' \K/\S+\.a\b' >used
