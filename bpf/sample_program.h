@@ -23,17 +23,18 @@ int cairn_sample(struct sample_context* context) {
   struct task_struct* task = current_task();
   const uint32_t pid = target_pid(task);
   if (pid == 0 && !is_idle_task_at_work(task, context->registers.sp)) return 0;
+  const uint64_t now_ns = bpf_ktime_get_ns();
+  if (is_in_debt_by(MOST_DEBT_NS, now_ns)) {
+    count_shed_sample();
+    return 0;
+  }
   const uint32_t cpu = bpf_get_smp_processor_id();
   struct cairn_scratch* scratch = bpf_map_lookup_elem(&sample_scratch, &cpu);
   if (!scratch) return 0;
 
   const bool in_kernel = (int64_t)context->registers.pc < 0;
   struct cairn_sample_head* head = &scratch->sample.head;
-  begin_sample(head, CAIRN_RECORD_CPU_SAMPLE, task, pid);
-  if (is_in_debt_by(MOST_DEBT_NS, head->time_ns)) {
-    count_shed_sample();
-    return 0;
-  }
+  begin_sample_at(now_ns, head, CAIRN_RECORD_CPU_SAMPLE, task, pid);
   // The idle tasks, "swapper/CPU", are the threads of one process.
   if (pid == 0) head->process_name[sizeof("swapper") - 1] = '\0';
   head->weight = context->period;

@@ -18,13 +18,15 @@
 CAIRN_ASSERT(sizeof(struct cairn_arch_registers) <=
              CAIRN_SAVED_REGISTER_WORDS * sizeof(uint64_t));
 
-CAIRN_INLINE void begin_sample(struct cairn_sample_head* head, uint8_t kind,
-                               const struct task_struct* task, uint32_t pid) {
+CAIRN_INLINE void begin_sample_at(uint64_t time_ns,
+                                  struct cairn_sample_head* head, uint8_t kind,
+                                  const struct task_struct* task,
+                                  uint32_t pid) {
   const struct task_struct* leader = READ_FIELD(task, group_leader);
   *head = (struct cairn_sample_head){
       .kind = kind,
       .stop_reason = CAIRN_STOP_NO_USER_STACK,
-      .time_ns = bpf_ktime_get_ns(),
+      .time_ns = time_ns,
       .address_space =
           READ_FIELD(leader, start_time) ^ READ_FIELD(task, self_exec_id) << 48,
       .cgroup = settings.report_cgroups
@@ -35,6 +37,11 @@ CAIRN_INLINE void begin_sample(struct cairn_sample_head* head, uint8_t kind,
       .cpu = bpf_get_smp_processor_id()};
   copy_task_name(head->process_name, leader);
   copy_task_name(head->thread_name, task);
+}
+
+CAIRN_INLINE void begin_sample(struct cairn_sample_head* head, uint8_t kind,
+                               const struct task_struct* task, uint32_t pid) {
+  begin_sample_at(bpf_ktime_get_ns(), head, kind, task, pid);
 }
 
 // Walks on while the window and the recent rules suffice. It makes no call,

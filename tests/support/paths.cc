@@ -70,7 +70,7 @@ std::string TempDir::Read(const std::string& name) const {
 }
 
 std::string TempDir::Run(const std::string& script) const {
-  const Outcome outcome = Execute({"env", "-C", path_, "sh", "-ec", script});
+  const Outcome outcome = Execute({"sh", "-ec", "cd \"$0\"\n" + script, path_});
   EXPECT_EQ(outcome.status, 0) << script << "\n" << outcome;
   return outcome.out;
 }
