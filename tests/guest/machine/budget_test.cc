@@ -37,7 +37,8 @@ class Budget : public Machine {
   // `share` is the most of the CPU that BPF may take.
   Recorded ExpectShedding(Recorder& recorder, double share) {
     const auto timed = SetForNow("/proc/sys/kernel/bpf_stats_enabled", "1");
-    EXPECT_TRUE(recorder.WaitForSamples(0));
+    // Until the rules are taught, it is the reader that takes the CPU.
+    EXPECT_TRUE(recorder.WaitForSamples(200));
     usleep(600'000);  // For the first burst to pass.
     const int64_t start_ns = MonotonicNanos();
     const double before_ns = BpfNanosOf(recorder.process().pid());

@@ -40,6 +40,38 @@ Arguments RecordBriefly(const Arguments& flags = {}) {
          flags;
 }
 
+// These two change nothing, and must come before lockdown.
+class OldKernel : public testing::Test {
+ protected:
+  void SetUp() override {
+    utsname names{};
+    uname(&names);
+    if (strverscmp(names.release, "5.11") >= 0)
+      GTEST_SKIP() << "for Linux 5.10";
+  }
+};
+
+TEST_F(OldKernel, IsToldWhatItLacks) {
+  ExpectRefusal(RecordBriefly({"--off-cpu"}), HasSubstr("lacks bpf_loop"));
+  ExpectRefusal({CairnPath(), "trace", WorkloadPath("demo") + ":draw"},
+                HasSubstr("lacks uprobes that may sleep"));
+  ExpectRefusal(RecordBriefly({"--cgroup", "/none"}),
+                HasSubstr("cgroup /none"));
+  const Outcome doctor = Cairn({"doctor"});
+  EXPECT_EQ(doctor.status, 0);
+  EXPECT_THAT(
+      doctor.out,
+      AllOf(ContainsRegex("ok +native stacks"),
+            ContainsRegex("warning +--off-cpu +not available: .*bpf_loop")));
+}
+
+TEST_F(OldKernel, NamesTheLimitOnLockedMemory) {
+  ExpectRefusal(Arguments{"sh", "-c", R"(ulimit -l 64; exec "$@")", "sh",
+                          WorkloadPath("with_capabilities")} +
+                    RecordBriefly(),
+                HasSubstr("ulimit -l unlimited"));
+}
+
 TEST_F(Machine, AllOfItHasKernelThreadsAndAModuleLoadedMidway) {
   Recorder recorder({"-a", "-F", "499"});
   ASSERT_TRUE(recorder.WaitForSamples(0));
@@ -196,38 +228,6 @@ TEST_F(Machine, LockdownAllowsRecordingUntilItHidesKernelMemory) {
   EXPECT_GT(recorded.stacks.Count(kAlphaWork), 10U) << recorded;
   Set(kLockdown, "confidentiality");
   ExpectRefusal(RecordBriefly(), HasSubstr("lockdown=integrity"));
-}
-
-// These two change nothing.
-class OldKernel : public testing::Test {
- protected:
-  void SetUp() override {
-    utsname names{};
-    uname(&names);
-    if (strverscmp(names.release, "5.11") >= 0)
-      GTEST_SKIP() << "for Linux 5.10";
-  }
-};
-
-TEST_F(OldKernel, IsToldWhatItLacks) {
-  ExpectRefusal(RecordBriefly({"--off-cpu"}), HasSubstr("lacks bpf_loop"));
-  ExpectRefusal({CairnPath(), "trace", WorkloadPath("demo") + ":draw"},
-                HasSubstr("lacks uprobes that may sleep"));
-  ExpectRefusal(RecordBriefly({"--cgroup", "/none"}),
-                HasSubstr("cgroup /none"));
-  const Outcome doctor = Cairn({"doctor"});
-  EXPECT_EQ(doctor.status, 0);
-  EXPECT_THAT(
-      doctor.out,
-      AllOf(ContainsRegex("ok +native stacks"),
-            ContainsRegex("warning +--off-cpu +not available: .*bpf_loop")));
-}
-
-TEST_F(OldKernel, NamesTheLimitOnLockedMemory) {
-  ExpectRefusal(Arguments{"sh", "-c", R"(ulimit -l 64; exec "$@")", "sh",
-                          WorkloadPath("with_capabilities")} +
-                    RecordBriefly(),
-                HasSubstr("ulimit -l unlimited"));
 }
 
 }  // namespace
