@@ -1,5 +1,6 @@
 // From stored profiles to push requests.
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -180,7 +181,9 @@ class Spool : public testing::Test {
       const std::string process = series.labels["process"];
       const std::lock_guard lock(mutex_);
       sent_.push_back(process);
-      if (answers_.contains(process)) return PushReply{answers_[process]};
+      if (answers_.contains(process)) {
+        return PushReply{answers_[process], "", retry_after_ns_};
+      }
       times_[process].push_back(series.profile.info.start_unix_ns);
       return PushReply{200};
     };
@@ -207,6 +210,7 @@ class Spool : public testing::Test {
   bool is_only_spool_ = false;
   std::mutex mutex_;
   std::map<std::string, int> answers_;
+  int64_t retry_after_ns_ = 0;  // Comes with each of those.
   std::map<std::string, std::vector<int64_t>> times_;  // Of what was stored.
   Metrics metrics_;
   std::vector<std::string> said_;
@@ -352,6 +356,75 @@ TEST_F(Spool, RetriesASeriesBehindManyThatStayRefused) {
   EXPECT_THAT(times_, ElementsAre(Pair("y", SizeIs(1)), Pair("z", SizeIs(1))));
 }
 
+TEST_F(Spool, KeepsOnlyTheSeriesWaitingThatGotARetryAfter) {
+  retry_after_ns_ = 300 * kNanosPerSecond;
+  SetAnswers({{"a", 429}});
+  Open();
+  Serve();
+  for (int i = 1; i <= 5; ++i) {
+    Add({"a", "b"});
+    ASSERT_TRUE(WaitFor(Figure::kPushRequests, "accepted", i));
+  }
+  pusher_.reset();
+  EXPECT_THAT(sent_, ElementsAre("a", "b", "b", "b", "b", "b"));
+}
+
+TEST_F(Spool, RetriesASeriesOnceItsRetryAfterIsOver) {
+  retry_after_ns_ = 300 * kNanosPerMilli;
+  SetAnswers({{"a", 429}});
+  Open();
+  Serve();
+  const int64_t start_ns = MonotonicNanos();
+  Add({"a"});
+  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "retried", 1));
+  SetAnswers({});
+  ASSERT_TRUE(WaitFor(Figure::kWaitingProfiles, "", 0));
+  EXPECT_GE(MonotonicNanos() - start_ns, retry_after_ns_);
+}
+
+// A server at its limit of series refuses each new one, and takes the old ones.
+class SpoolAtASeriesLimit : public Spool {
+ protected:
+  void AddWithNewSeries(int count) {
+    std::vector<std::string> processes = {"old"};
+    std::unique_lock lock(mutex_);
+    while (count-- > 0) {
+      processes.push_back(absl::StrCat("new-", answers_.size()));
+      answers_[processes.back()] = 429;
+    }
+    lock.unlock();
+    Add(processes);
+  }
+};
+
+TEST_F(SpoolAtASeriesLimit, PausesForNoneOfThem) {
+  Open();
+  Serve(kNeverRetry);
+  for (int i = 0; i < 5; ++i) AddWithNewSeries(10);
+  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "accepted", 5));
+  EXPECT_EQ(metrics_.Get(Figure::kPushRequests, "retried"), 50);
+}
+
+TEST_F(SpoolAtASeriesLimit, SoonRetriesAnOldSeriesThatFailedOnce) {
+  Open();
+  Serve({.first_pause_ns = 500 * kNanosPerMilli,
+         .longest_pause_ns = 500 * kNanosPerMilli});
+  AddWithNewSeries(300);  // A round of these takes 40 s or more.
+  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "accepted", 1));
+  std::map<std::string, int> answers = answers_;
+  answers["old"] = 503;
+  SetAnswers(answers);
+  Add({"old"});
+  ASSERT_TRUE(Eventually([&] { return Files().contains(".cairn-push-2-0"); }));
+  answers.erase("old");
+  SetAnswers(answers);
+  Add({"old"});
+  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "accepted", 3));
+  EXPECT_LT(metrics_.Get(Figure::kPushRequests, "retried"), 400);
+  pusher_.reset();
+  EXPECT_TRUE(std::ranges::is_sorted(times_["old"]));
+}
+
 TEST_F(Spool, DropsOnlyTheSeriesThatIsRejected) {
   SetAnswers({{"b", 400}});
   Open();
@@ -364,7 +437,7 @@ TEST_F(Spool, DropsOnlyTheSeriesThatIsRejected) {
   EXPECT_THAT(said_, ElementsAre(HasSubstr("(service b)")));
 }
 
-TEST_F(Spool, AsksAServerThatIsDownOnlyAFewTimesBetweenPauses) {
+TEST_F(Spool, AsksAServerThatIsDownOnceForEachSeriesBetweenPauses) {
   std::vector<std::string> processes;
   std::map<std::string, int> answers;
   for (int i = 0; i < 100; ++i) {
@@ -375,10 +448,10 @@ TEST_F(Spool, AsksAServerThatIsDownOnlyAFewTimesBetweenPauses) {
   Open();
   Serve(kNeverRetry);
   for (int i = 0; i < 5; ++i) Add(processes);
-  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "retried", 3));
+  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "retried", 100));
   // Stopping tries once more.
   Open();
-  EXPECT_LE(sent_.size(), 6U);
+  EXPECT_LE(sent_.size(), 200U);
 
   SetAnswers({});
   Serve();
@@ -394,7 +467,7 @@ TEST_F(Spool, FlushesAllToAServerThatCameBackDuringAPause) {
   Open();
   for (int i = 0; i < 2; ++i) Add({"a", "b", "c", "d"});
   Serve(kNeverRetry);
-  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "retried", 3));
+  ASSERT_TRUE(WaitFor(Figure::kPushRequests, "retried", 4));
   SetAnswers({});
   // The pause begins just after the count.
   usleep(500'000);

@@ -60,55 +60,112 @@ bool Pusher::PushSomething(int64_t now) {
     PushNew(*unpushed);
     return true;
   }
-  const std::optional<uint64_t> number = NextInRound();
-  if (!number || !IsOver(round_pause_, now)) return false;
-  Retry(*number);
+  if (set_aside_.empty() || !IsOver(round_pause_, now)) return false;
+  absl::erase_if(not_before_ns_,
+                 [&](const auto& series) { return series.second <= now; });
+  if (const std::optional<uint64_t> live = NextLive()) {
+    RetryLive(*live);
+  } else if (const std::optional<uint64_t> next = NextInRound()) {
+    RetryInRound(*next);
+  } else {
+    EndRound();
+  }
   return true;
 }
 
 void Pusher::PushNew(const ProfileStore::Unpushed& unpushed) {
-  const bool had_set_aside = !set_aside_.empty();
+  SeriesSet left_out;
   for (const auto& [number, series] : set_aside_) {
-    refused_in_new_.insert(series.begin(), series.end());
+    left_out.insert(series.begin(), series.end());
   }
-  const SendOutcome outcome = sender_.Send(unpushed, refused_in_new_);
+  refused_in_new_.insert(left_out.begin(), left_out.end());
+  const SendOutcome outcome =
+      sender_.Send(unpushed, refused_in_new_, Sender::kTryEverySeries);
   Note(unpushed.mark.number, outcome);
   if (outcome.stop != SendOutcome::kNone) return Begin(server_pause_);
   refused_in_new_.clear();
+  live_ = outcome.waiting;
+  absl::erase_if(live_, [&](size_t key) { return !left_out.contains(key); });
   // What was refused in an earlier attempt has had its pause.
-  if (outcome.has_trouble && !had_set_aside && !set_aside_.empty()) {
+  if (outcome.has_trouble && left_out.empty() && !set_aside_.empty()) {
     Begin(round_pause_);
   }
 }
 
-void Pusher::Retry(uint64_t number) {
+void Pusher::RetryLive(uint64_t number) {
+  SeriesSet left_out = set_aside_.at(number);
+  absl::erase_if(left_out, [&](size_t key) { return IsLive(key); });
+  SeriesSet refused = left_out;
+  Retry(number, refused, Sender::kTryEverySeries);
+  for (const size_t key : refused) {
+    if (left_out.contains(key)) continue;
+    live_.erase(key);
+    refused_in_round_.insert(key);
+  }
+}
+
+void Pusher::RetryInRound(uint64_t number) {
+  for (const size_t key : set_aside_.at(number)) {
+    if (not_before_ns_.contains(key)) refused_in_round_.insert(key);
+  }
+  const SendOutcome outcome =
+      Retry(number, refused_in_round_, Sender::kStopIfManyAreRefused);
+  if (outcome.stop == SendOutcome::kManyRefused) Begin(round_pause_);
+}
+
+SendOutcome Pusher::Retry(uint64_t number, SeriesSet& refused,
+                          Sender::Patience patience) {
   // There is none if --keep has removed it.
   const auto unpushed = store_.Read(destination_, number);
-  const SendOutcome outcome =
-      unpushed ? sender_.Send(*unpushed, refused_in_round_) : SendOutcome();
+  SendOutcome outcome =
+      unpushed ? sender_.Send(*unpushed, refused, patience) : SendOutcome();
   Note(number, outcome);
   if (outcome.stop == SendOutcome::kServerFailed) Begin(server_pause_);
   if (outcome.has_accepted || set_aside_.empty()) round_pause_ = {};
-  const bool is_round_over = !NextInRound();
-  if (is_round_over) refused_in_round_.clear();
-  if (outcome.stop == SendOutcome::kManyRefused ||
-      (is_round_over && !set_aside_.empty())) {
-    Begin(round_pause_);
-  }
+  // If new series are refused faster than a round tries them, it never ends. So
+  // it starts over when a profile is lost, and finds those that it has passed.
+  const bool is_lost = !outcome.has_accepted && !set_aside_.contains(number);
+  if (is_lost || set_aside_.empty()) refused_in_round_.clear();
+  return outcome;
 }
 
-std::optional<uint64_t> Pusher::NextInRound() const {
-  const auto sits_out = [&](size_t key) {
-    return refused_in_round_.contains(key);
-  };
+void Pusher::EndRound() {
+  refused_in_round_.clear();
+  Begin(round_pause_);
+}
+
+std::optional<uint64_t> Pusher::NextLive() const {
+  const auto is_live = std::bind_front(&Pusher::IsLive, this);
   for (const auto& [number, series] : set_aside_) {
-    if (series.empty() || !std::ranges::all_of(series, sits_out)) return number;
+    if (std::ranges::any_of(series, is_live)) return number;
   }
   return std::nullopt;
 }
 
+std::optional<uint64_t> Pusher::NextInRound() const {
+  const auto is_in_round = std::bind_front(&Pusher::IsInRound, this);
+  for (const auto& [number, series] : set_aside_) {
+    if (series.empty() || std::ranges::any_of(series, is_in_round)) {
+      return number;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Pusher::IsLive(size_t series) const {
+  return live_.contains(series) && !not_before_ns_.contains(series);
+}
+
+bool Pusher::IsInRound(size_t series) const {
+  return !refused_in_round_.contains(series) &&
+         !not_before_ns_.contains(series);
+}
+
 void Pusher::Note(uint64_t number, const SendOutcome& outcome) {
   retry_after_ns_ = MonotonicNanos() + outcome.retry_after_ns;
+  for (const auto& [series, time_ns] : outcome.not_before_ns) {
+    not_before_ns_[series] = time_ns;
+  }
   if (outcome.has_accepted) server_pause_ = {};
   if (outcome.stop != SendOutcome::kNone) return;
   if (outcome.waiting.empty()) {

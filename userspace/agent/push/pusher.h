@@ -30,12 +30,14 @@ struct PusherOptions {
 // The thread sleeps until Wake says that there is another profile, or a pause
 // ends. When the server fails, everything pauses, for twice as long each time.
 //
-// When the server refuses only some series, the rest of the profile is sent and
+// A refusal may be about one series, so the rest of the profile is sent and
 // the profile is *set aside*. Those series are then left out of newer profiles
 // too, which keeps each in order. Profiles that are set aside are retried in
 // *rounds*, with a pause of their own and only while no newer profile is due. A
 // series that is refused again sits out the round, so it costs one request a
-// round however many profiles it has.
+// round however many profiles it has. A round also pauses after a few refusals
+// in a row, and so can take long. Series that are still sampled, the *live*
+// ones, therefore go ahead of it, with one try for each new profile.
 class Pusher {
  public:
   Pusher(const PushProtocol& protocol, PusherOptions options,
@@ -62,8 +64,15 @@ class Pusher {
   // False if nothing is due.
   bool PushSomething(int64_t now);
   void PushNew(const ProfileStore::Unpushed& unpushed);
-  void Retry(uint64_t number);
+  void RetryLive(uint64_t number);
+  void RetryInRound(uint64_t number);
+  SendOutcome Retry(uint64_t number, SeriesSet& refused,
+                    Sender::Patience patience);
+  void EndRound();
+  std::optional<uint64_t> NextLive() const;
   std::optional<uint64_t> NextInRound() const;
+  bool IsLive(size_t series) const;
+  bool IsInRound(size_t series) const;
   void Note(uint64_t number, const SendOutcome& outcome);
   void Begin(Pause& pause);
   bool IsOver(const Pause& pause, int64_t now) const;
@@ -81,6 +90,8 @@ class Pusher {
   std::map<uint64_t, SeriesSet> set_aside_;
   SeriesSet refused_in_new_;  // In the profile at the store's mark.
   SeriesSet refused_in_round_;
+  SeriesSet live_;  // Left out of the newest profile, and not refused since.
+  SeriesTimes not_before_ns_;
   Pause server_pause_;
   Pause round_pause_;
   int64_t retry_after_ns_ = 0;  // A time, which holds even when stopping.

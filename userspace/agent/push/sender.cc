@@ -7,6 +7,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/agent/push/counted_mark.h"
+#include "userspace/base/clock.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/formats/raw/reader.h"
 
@@ -41,8 +42,9 @@ SendOutcome Sender::Survey(const ProfileStore::Unpushed& unpushed) {
 }
 
 SendOutcome Sender::Send(const ProfileStore::Unpushed& unpushed,
-                         SeriesSet& refused) {
+                         SeriesSet& refused, Patience patience) {
   Attempt attempt = Begin(unpushed);
+  attempt.patience = patience;
   if (attempt.split) Plan(attempt, refused);
   while (!attempt.queue.empty() && attempt.outcome.stop == SendOutcome::kNone) {
     SendNext(attempt, refused);
@@ -110,9 +112,6 @@ void Sender::Plan(Attempt& attempt, const SeriesSet& refused) {
       PackParts(std::move(parts),
                 protocol_.takes_series_apart ? 0 : limits_.usual_request_bytes),
       std::back_inserter(attempt.queue));
-  // Series that share a quota have like labels, and so come one after another.
-  // A series that passes must be found soon, to show that the server is up.
-  if (may_be_down_) std::ranges::shuffle(attempt.queue, random_);
 }
 
 void Sender::AddUnsent(Attempt& attempt, PushPart part,
@@ -175,15 +174,13 @@ void Sender::SendNext(Attempt& attempt, SeriesSet& refused) {
 
   if (refusals_in_a_row_ >= kRefusalsOfAnOutage) {
     outcome.stop = std::max(outcome.stop, SendOutcome::kManyRefused);
-    may_be_down_ = true;
   }
   const auto rounds_left =
       static_cast<int64_t>(attempt.queue.size() / connections_.size());
   if (outcome.stop != SendOutcome::kNone) {
     refusals_in_a_row_ = 0;
     connections_.ShrinkToOne();
-  } else if (refusals_in_a_row_ == 0 &&
-             rounds_left * took_ns > kProfilePaceNs) {
+  } else if (outcome.has_accepted && rounds_left * took_ns > kProfilePaceNs) {
     connections_.Grow();
   }
 }
@@ -216,15 +213,16 @@ void Sender::Settle(Attempt& attempt, const Request& request,
   switch (verdict.kind) {
     case Verdict::kSeriesRefused:
       refused.insert(SeriesKeyOf(*first.labels));
-      ++refusals_in_a_row_;
-      [[fallthrough]];
+      if (reply.retry_after_ns > 0) {
+        outcome.not_before_ns[SeriesKeyOf(*first.labels)] =
+            MonotonicNanos() + reply.retry_after_ns;
+      }
+      if (attempt.patience == kStopIfManyAreRefused) ++refusals_in_a_row_;
+      return report("retried", "failed, and waits in the spool");
     case Verdict::kServerFailed:
       outcome.retry_after_ns =
           std::max(outcome.retry_after_ns, reply.retry_after_ns);
-      // Retry-After speaks of the next request, whichever series that is.
-      if (verdict.kind == Verdict::kServerFailed || reply.retry_after_ns > 0) {
-        outcome.stop = SendOutcome::kServerFailed;
-      }
+      outcome.stop = SendOutcome::kServerFailed;
       return report("retried", "failed, and waits in the spool");
     case Verdict::kAccepted:
       outcome.has_accepted = true;
@@ -242,7 +240,6 @@ void Sender::Settle(Attempt& attempt, const Request& request,
       break;
   }
   refusals_in_a_row_ = 0;
-  may_be_down_ = false;
   for (const PushPart& part : request) attempt.sent.Add(part.samples);
 }
 

@@ -6,22 +6,23 @@
 #include <deque>
 #include <functional>
 #include <memory>
-#include <random>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "userspace/agent/metrics.h"
 #include "userspace/agent/push/connections.h"
 #include "userspace/agent/push/protocol.h"
 #include "userspace/agent/store/profile_store.h"
-#include "userspace/base/clock.h"
 
 namespace cairn {
 
 // Series, by a hash of their labels. It means nothing outside this process.
 using SeriesSet = absl::flat_hash_set<size_t>;
+// When each series that got a Retry-After may be sent again.
+using SeriesTimes = absl::flat_hash_map<size_t, int64_t>;
 
 // What came of one attempt at a profile.
 struct SendOutcome {
@@ -32,7 +33,8 @@ struct SendOutcome {
   };
 
   Stop stop = kNone;
-  int64_t retry_after_ns = 0;
+  int64_t retry_after_ns = 0;  // Of a server that failed.
+  SeriesTimes not_before_ns;
   bool has_accepted = false;
   bool has_trouble = false;
   // If it did not stop: the series that wait still. None if it is finished.
@@ -46,6 +48,7 @@ class Sender {
  public:
   // Says whether to give up on a request that was sent at that time.
   using IsOverdue = std::function<bool(int64_t sent_ns)>;
+  enum Patience { kTryEverySeries, kStopIfManyAreRefused };
 
   Sender(const PushProtocol& protocol, const PushLimits& limits,
          Connections connections, IsOverdue is_overdue, ProfileStore& store,
@@ -54,7 +57,8 @@ class Sender {
   // The series that the profile has yet to send. It sends none.
   SendOutcome Survey(const ProfileStore::Unpushed& unpushed);
   // Leaves out the series in `refused`, and adds those that the server refuses.
-  SendOutcome Send(const ProfileStore::Unpushed& unpushed, SeriesSet& refused);
+  SendOutcome Send(const ProfileStore::Unpushed& unpushed, SeriesSet& refused,
+                   Patience patience);
 
   // Ends a spell of trouble in the log, so that the next one is shown.
   void SayRecovered();
@@ -68,6 +72,7 @@ class Sender {
     std::deque<Request> queue;
     // The smallest part that the server has called too large.
     size_t too_large_bytes = SIZE_MAX;
+    Patience patience = kTryEverySeries;
     SendOutcome outcome;
   };
 
@@ -95,8 +100,6 @@ class Sender {
   std::set<std::string> troubles_;  // Those that were logged.
   std::set<uint64_t> counted_;      // Unfinished profiles that lost a part.
   int refusals_in_a_row_ = 0;
-  bool may_be_down_ = false;
-  std::minstd_rand random_{static_cast<uint32_t>(UnixNanos())};
 };
 
 }  // namespace cairn
