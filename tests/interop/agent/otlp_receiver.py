@@ -1,7 +1,7 @@
 """Stands in for an OTLP/HTTP server, with OpenTelemetry's own decoder.
 
 It takes receiver.py's flags and prints as that does. A service that --refuse names is
-rejected, in an answer of partial success.
+rejected, in an answer of partial success, unless --in-turn is given.
 """
 
 import functools
@@ -96,6 +96,8 @@ class Handler(receiver.Handler):
             try:
                 receiver.check_quota(labels["service.name"])
             except Refusal as refusal:
+                if receiver.settings.in_turn:
+                    raise
                 response.partial_success.rejected_profiles += 1
                 response.partial_success.error_message = (
                     f"{refusal}, {self.headers['Authorization']}")

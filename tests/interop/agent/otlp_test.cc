@@ -15,7 +15,6 @@ namespace cairn::test {
 namespace {
 
 using testing::AllOf;
-using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -194,7 +193,17 @@ TEST_P(Otlp, CountsAPartialSuccessAndSendsNoneOfItAgain) {
               AllOf(HasSubstr("rejected in part"),
                     HasSubstr("no room for alpha, Bearer [hidden]"),
                     HasSubstr("1 dropped, 0 left"), Not(HasSubstr("s3cret"))));
-  EXPECT_THAT(collector.Statuses(), ElementsAre(200));
+  EXPECT_THAT(collector.Statuses(), testing::Each(200));
+  EXPECT_EQ(collector.Stacks("beta").Total(),
+            Folded::Export(dir_ / "kept", {"--comm", "beta"}).Total());
+}
+
+TEST_P(Otlp, LosesOnlyTheSeriesThatPyroscopeRefuses) {
+  const Receiver collector = Collector(
+      {"--in-turn", "--refuse", dir_.Write("refuse", R"({"alpha": 500})")});
+  EXPECT_THAT(RunningAgent("alpha 0.1; beta 0.1", Flags(collector)).Wait(),
+              HasSubstr("HTTP 500 no room for alpha (service alpha)"));
+  EXPECT_GT(collector.Stacks("beta").Total(), 0U);
   EXPECT_EQ(collector.Stacks("beta").Total(),
             Folded::Export(dir_ / "kept", {"--comm", "beta"}).Total());
 }

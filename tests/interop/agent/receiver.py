@@ -184,6 +184,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--fail-first", type=int, nargs="*", help="statuses; 0 never answers")
 parser.add_argument("--refuse", type=Path, help="a JSON file, read anew for each series, "
                     "with a status for each service that is refused")
+parser.add_argument("--in-turn", action="store_true",
+                    help="for OTLP: as Pyroscope does, end a request at its first refused series")
 parser.add_argument("--retry-after")
 parser.add_argument("--delay", type=float, default=0, help="seconds before each answer")
 parser.add_argument("--most-bytes", type=int, default=100 << 20)

@@ -1,4 +1,6 @@
-// OpenTelemetry's protocol, as protobuf over HTTP.
+// OpenTelemetry's protocol, as protobuf over HTTP. A request could hold many
+// series. But Pyroscope stores them in turn, and stops at the first that it
+// refuses, with a status that forbids a retry. So a request holds one.
 
 #include <protozero/exception.hpp>
 
@@ -93,10 +95,8 @@ Verdict JudgeExport(const PushReply& reply) {
       BytesOfField(reply.body, otlp::ResponseField::kPartialSuccess);
   const absl::string_view message =
       BytesOfField(partial, otlp::PartialSuccessField::kMessage);
-  if (const uint64_t rejected = CountRejected(partial); rejected > 0) {
-    return {Verdict::kPartlyRejected,
-            absl::StrCat(ExplainExport(reply, message), " (", rejected,
-                         " of its series)")};
+  if (CountRejected(partial) > 0) {
+    return {Verdict::kPartlyRejected, ExplainExport(reply, message)};
   }
   return {Verdict::kAccepted,
           message.empty() ? "" : ExplainExport(reply, message)};
@@ -114,7 +114,6 @@ const PushProtocol& OtlpProtocol() {
                        .example_url = "http://collector:4318",
                        .headers = {"Content-Type: application/x-protobuf",
                                    "Content-Encoding: gzip"},
-                       .takes_series_apart = false,
                        .encode = EncodeExport,
                        .judge = JudgeExport};
   return *protocol;

@@ -20,7 +20,7 @@ struct Verdict {
     kAccepted,
     kPartlyRejected,  // It does not say which part. None may be sent again.
     kRejected,        // For good.
-    kTooLarge,        // Its halves may pass. Only for a request of one part.
+    kTooLarge,        // Its halves may pass.
     kSeriesRefused,   // For now, and other series may pass meanwhile.
     kServerFailed,    // For now, and so would any other request.
   };
@@ -29,7 +29,7 @@ struct Verdict {
   std::string why;  // Safe to log. Beside kAccepted it is the server's warning.
 };
 
-// All that differs between the kinds of server.
+// All that differs between the kinds of server. A request holds one part.
 struct PushProtocol {
   const Destination& destination;
   const char* noun;    // For the log: "a push".
@@ -38,8 +38,6 @@ struct PushProtocol {
   const char* path;
   const char* example_url;
   std::vector<std::string> headers;
-  // If so, a request holds one part, and else as many as fit.
-  bool takes_series_apart;
   std::optional<int64_t> oldest_ns;  // The age past which nothing is taken.
   absl::StatusOr<std::string> (*encode)(const SplitProfile& split,
                                         absl::Span<const PushPart> parts);

@@ -67,7 +67,6 @@ const PushProtocol& PyroscopeProtocol() {
                        .example_url = "http://pyroscope:4040",
                        .headers = {"Content-Type: application/proto",
                                    "Connect-Protocol-Version: 1"},
-                       .takes_series_apart = true,
                        // An hour by the server's clock.
                        .oldest_ns = 3590 * kNanosPerSecond,
                        .encode = EncodePush,

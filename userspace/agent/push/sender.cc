@@ -1,7 +1,6 @@
 #include "userspace/agent/push/sender.h"
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "absl/hash/hash.h"
@@ -98,52 +97,45 @@ Sender::Attempt Sender::Begin(const ProfileStore::Unpushed& unpushed) {
 }
 
 void Sender::Plan(Attempt& attempt, const SeriesSet& refused) {
-  std::vector<PushPart> parts;
   for (const auto& [labels, samples] : attempt.split->series()) {
     if (refused.contains(SeriesKeyOf(labels)) ||
         attempt.sent.CountAmong(samples) == samples.size()) {
       continue;
     }
     for (PushPart& part : attempt.split->PartsOf(labels)) {
-      AddUnsent(attempt, std::move(part), parts);
+      AddUnsent(attempt, std::move(part));
     }
   }
-  std::ranges::move(
-      PackParts(std::move(parts),
-                protocol_.takes_series_apart ? 0 : limits_.usual_request_bytes),
-      std::back_inserter(attempt.queue));
 }
 
-void Sender::AddUnsent(Attempt& attempt, PushPart part,
-                       std::vector<PushPart>& parts) {
+void Sender::AddUnsent(Attempt& attempt, PushPart part) {
   const size_t sent = attempt.sent.CountAmong(part.samples);
   if (sent == part.samples.size()) return;
   if (sent > 0) {
     for (PushPart& half : attempt.split->Halve(part)) {
-      AddUnsent(attempt, std::move(half), parts);
+      AddUnsent(attempt, std::move(half));
     }
   } else if (part.CountBytes() > limits_.most_request_bytes) {
     metrics_.Add(destination_.requests, "too_large");
     CountDropped(attempt.number, "too_large");
     attempt.sent.Add(part.samples);
   } else {
-    parts.push_back(std::move(part));
+    attempt.queue.push_back(std::move(part));
   }
 }
 
-std::vector<Sender::Request> Sender::TakeNext(Attempt& attempt,
-                                              const SeriesSet& refused) {
-  std::vector<Request> requests;
+std::vector<PushPart> Sender::TakeNext(Attempt& attempt,
+                                       const SeriesSet& refused) {
+  std::vector<PushPart> requests;
   while (!attempt.queue.empty() && requests.size() < connections_.size()) {
-    Request request = std::move(attempt.queue.front());
+    PushPart part = std::move(attempt.queue.front());
     attempt.queue.pop_front();
-    const PushPart& part = request[0];
     if (refused.contains(SeriesKeyOf(*part.labels))) continue;
     if (part.samples.size() > 1 &&
         part.pprof.size() >= attempt.too_large_bytes) {
       QueueHalves(attempt, part);
     } else {
-      requests.push_back(std::move(request));
+      requests.push_back(std::move(part));
     }
   }
   return requests;
@@ -151,11 +143,11 @@ std::vector<Sender::Request> Sender::TakeNext(Attempt& attempt,
 
 void Sender::SendNext(Attempt& attempt, SeriesSet& refused) {
   SendOutcome& outcome = attempt.outcome;
-  const std::vector<Request> requests = TakeNext(attempt, refused);
+  const std::vector<PushPart> requests = TakeNext(attempt, refused);
   std::vector<std::string> bodies;
-  for (const Request& request : requests) {
+  for (const PushPart& part : requests) {
     absl::StatusOr<std::string> body =
-        protocol_.encode(*attempt.split, request);
+        protocol_.encode(*attempt.split, {&part, 1});
     if (!body.ok()) break;  // Compressing ran out of memory.
     bodies.push_back(*std::move(body));
   }
@@ -185,10 +177,9 @@ void Sender::SendNext(Attempt& attempt, SeriesSet& refused) {
   }
 }
 
-void Sender::Settle(Attempt& attempt, const Request& request,
+void Sender::Settle(Attempt& attempt, const PushPart& part,
                     const PushReply& reply, SeriesSet& refused) {
   SendOutcome& outcome = attempt.outcome;
-  const PushPart& first = request[0];
   const Verdict verdict = protocol_.judge(reply);
   const auto report = [&](const char* result, absl::string_view what) {
     metrics_.Add(destination_.requests, result);
@@ -197,24 +188,23 @@ void Sender::Settle(Attempt& attempt, const Request& request,
     SayOnce(
         absl::StrCat(result, reply.status),
         absl::StrCat(protocol_.noun, " ", what, ": ", verdict.why,
-                     verdict.kind == Verdict::kServerFailed ||
-                             !protocol_.takes_series_apart
+                     verdict.kind == Verdict::kServerFailed
                          ? ""
                          : absl::StrCat(" (service ",
-                                        first.labels->at(kServiceLabel), ")")));
+                                        part.labels->at(kServiceLabel), ")")));
   };
   const bool is_too_large = verdict.kind == Verdict::kTooLarge;
-  if (is_too_large && first.samples.size() > 1) {
+  if (is_too_large && part.samples.size() > 1) {
     metrics_.Add(destination_.requests, "split");
     attempt.too_large_bytes =
-        std::min(attempt.too_large_bytes, first.pprof.size());
-    return QueueHalves(attempt, first);
+        std::min(attempt.too_large_bytes, part.pprof.size());
+    return QueueHalves(attempt, part);
   }
   switch (verdict.kind) {
     case Verdict::kSeriesRefused:
-      refused.insert(SeriesKeyOf(*first.labels));
+      refused.insert(SeriesKeyOf(*part.labels));
       if (reply.retry_after_ns > 0) {
-        outcome.not_before_ns[SeriesKeyOf(*first.labels)] =
+        outcome.not_before_ns[SeriesKeyOf(*part.labels)] =
             MonotonicNanos() + reply.retry_after_ns;
       }
       if (attempt.patience == kStopIfManyAreRefused) ++refusals_in_a_row_;
@@ -240,13 +230,13 @@ void Sender::Settle(Attempt& attempt, const Request& request,
       break;
   }
   refusals_in_a_row_ = 0;
-  for (const PushPart& part : request) attempt.sent.Add(part.samples);
+  attempt.sent.Add(part.samples);
 }
 
 void Sender::QueueHalves(Attempt& attempt, const PushPart& part) {
   auto [first, second] = attempt.split->Halve(part);
-  attempt.queue.push_front({std::move(second)});
-  attempt.queue.push_front({std::move(first)});
+  attempt.queue.push_front(std::move(second));
+  attempt.queue.push_front(std::move(first));
 }
 
 SendOutcome Sender::End(Attempt attempt) {

@@ -64,12 +64,11 @@ class Sender {
   void SayRecovered();
 
  private:
-  using Request = std::vector<PushPart>;
   struct Attempt {
     uint64_t number;
     SentSamples sent;
     std::unique_ptr<SplitProfile> split;
-    std::deque<Request> queue;
+    std::deque<PushPart> queue;
     // The smallest part that the server has called too large.
     size_t too_large_bytes = SIZE_MAX;
     Patience patience = kTryEverySeries;
@@ -79,10 +78,10 @@ class Sender {
   absl::StatusOr<Profile> Read(const absl::StatusOr<UniqueFd>& file) const;
   Attempt Begin(const ProfileStore::Unpushed& unpushed);
   void Plan(Attempt& attempt, const SeriesSet& refused);
-  void AddUnsent(Attempt& attempt, PushPart part, std::vector<PushPart>& parts);
-  std::vector<Request> TakeNext(Attempt& attempt, const SeriesSet& refused);
+  void AddUnsent(Attempt& attempt, PushPart part);
+  std::vector<PushPart> TakeNext(Attempt& attempt, const SeriesSet& refused);
   void SendNext(Attempt& attempt, SeriesSet& refused);
-  void Settle(Attempt& attempt, const Request& request, const PushReply& reply,
+  void Settle(Attempt& attempt, const PushPart& part, const PushReply& reply,
               SeriesSet& refused);
   static void QueueHalves(Attempt& attempt, const PushPart& part);
   SendOutcome End(Attempt attempt);
