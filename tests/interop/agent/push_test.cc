@@ -135,6 +135,22 @@ TEST(Push, KeepsUpWithAServerThatAnswersSlowly) {
   EXPECT_EQ(receiver.Stacks().Total(), InfoOf(dir / "kept")["samples"]);
 }
 
+TEST(Push, GetsPastManySeriesThatAreRefusedSlowly) {
+  REQUIRE_ROOT();
+  const TempDir dir;
+  nlohmann::json refused;
+  for (int n = 1; n <= 60; ++n) refused[absl::StrCat("a", n)] = 504;
+  Receiver receiver(
+      {"--delay", "0.5", "--refuse", dir.Write("refuse", refused.dump())});
+  RunningAgent("cd " + dir.path() +
+                   "; for n in $(seq 60); do ln -s $1/alpha a$n; ./a$n 0.01; "
+                   "done; beta 0.1",
+               {"--push", receiver.Url(), "--dir", dir / "kept", "--interval",
+                "1000", "-F", "999"})
+      .Wait();
+  EXPECT_GT(receiver.Stacks("beta").Total(), 0U);
+}
+
 TEST(Push, VerifiesTlsAndKeepsSecretsOutOfTheLog) {
   REQUIRE_ROOT();
   const TempDir dir;

@@ -172,7 +172,7 @@ void Sender::SendNext(Attempt& attempt, SeriesSet& refused) {
   if (outcome.stop != SendOutcome::kNone) {
     refusals_in_a_row_ = 0;
     connections_.ShrinkToOne();
-  } else if (outcome.has_accepted && rounds_left * took_ns > kProfilePaceNs) {
+  } else if (rounds_left * took_ns > kProfilePaceNs) {
     connections_.Grow();
   }
 }
