@@ -35,10 +35,11 @@ class Downloader {
   // `fd`. It blocks, and calls `progress` at least once a second. The result
   // has a status for each URL:
   //
-  //   OK                  `fd` has the whole file. Otherwise it may have a
-  //   part. Cancelled           Another was quicker. NotFound            The
-  //   server has no such file. FailedPrecondition  It will not give this file,
-  //   or the file is too large. DeadlineExceeded    It was too slow.
+  //   OK                  `fd` has the whole file. Else it may have a part.
+  //   Cancelled           Another was quicker.
+  //   NotFound            The server has no such file.
+  //   FailedPrecondition  It will not give this file, or that is too large.
+  //   DeadlineExceeded    It was too slow.
   //   Unavailable         Any other failure.
   std::vector<absl::Status> FromFirstOf(const std::vector<std::string>& urls,
                                         int fd, Progress progress);
