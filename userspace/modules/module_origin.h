@@ -21,13 +21,13 @@ struct JitProcess {
 
   uint32_t own_pid = 0;  // In its own PID namespace, as in its map's name.
   uint32_t uid = 0;
-  int64_t start_unix_ns = 0;    // An older map is another process's.
-  int64_t clock_offset_ns = 0;  // Of its time namespace, and so of its jitdump.
+  int64_t start_unix_ns = 0;  // An older map is another process's.
   SharedFd tmp;   // Its /tmp, which stays open after its mounts are gone.
   SharedFd dump;  // The jitdump file that it mapped, if any.
   // Our /tmp, if that was its own until it called chroot.
   SharedFd outer_tmp;
-  uint32_t pid = 0;  // In our PID namespace.
+  uint32_t pid = 0;             // In our PID namespace.
+  int64_t clock_offset_ns = 0;  // Of its time namespace, and so of its jitdump.
   // Null unless it began with a copy of another process's JIT code.
   std::shared_ptr<const JitFork> fork;
 };

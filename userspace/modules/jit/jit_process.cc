@@ -18,8 +18,8 @@ JitProcess DescribeJitProcess(Host host, uint32_t pid, uint32_t tid) {
   return {.own_pid = pids.back(),
           .uid = uids.back(),
           .start_unix_ns = ReadProcStat(host, pid).start_unix_ns,
-          .clock_offset_ns = MonotonicOffsetOf(host.proc.PathOf(tid, ".")),
-          .pid = pid};
+          .pid = pid,
+          .clock_offset_ns = MonotonicOffsetOf(host.proc.PathOf(tid, "."))};
 }
 
 BuildId NewInstanceId() {
