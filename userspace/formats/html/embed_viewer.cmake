@@ -9,6 +9,7 @@ function(cairn_embed_viewer target)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
     ${modules} ${viewer}/page.html ${viewer}/page.css)
 
+  set(script "")
   foreach(module IN LISTS modules)
     file(READ ${module} text)
     string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
