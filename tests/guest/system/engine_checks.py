@@ -47,7 +47,7 @@ class Engine(unittest.TestCase):
         self.addCleanup(pushes.close)
         self.start("cairn", self.agent_command() + [
             "--freq=49", "--interval=3", f"--push=http://127.0.0.1:{pushes.port}"])
-        self.assertEqual(len((log := self.log_once_sampling()).splitlines()), 1, log)
+        self.assertRegex(self.log_once_sampling(), "^cairn: sampling at", "a warning came first")
         # The agent is older than this container, unlike under the kubelet.
         neighbour = self.start("web", [
             self.engine, "run", "--detach", "--name=web", "--network=none", "--cpus=0.3",
@@ -58,6 +58,8 @@ class Engine(unittest.TestCase):
             self.assertGreater(stacks.share(frames), MOST, stacks)
         self.assertIn("alpha_work", run(self.engine, "exec", "cairn", "cairn", "report",
                                         "--since", "10m", "/var/lib/cairn"))
+        run(self.engine, "stop", "--time=100", "cairn")
+        self.assertEqual(run(self.engine, "wait", "cairn"), "0")
 
 
 class Podman(Engine):

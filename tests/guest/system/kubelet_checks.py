@@ -1,12 +1,11 @@
 """The DaemonSet's pod under a kubelet: its privileges are enough, and each is needed."""
 
-import platform
 import unittest
 from pathlib import Path
 
 import node
 import workloads
-from machine import BUILT, run, start_service, stop_services, write
+from machine import BUILT, IS_LINUX_5_10, run, start_service, stop_services, write
 from pushes import Receiver
 from workloads import FOREVER, MOST, start_busy_service
 
@@ -89,7 +88,7 @@ class Kubelet(unittest.TestCase):
         self.assertEqual(self.pushes.values("service_name", agent="cairn", process="beta"),
                          {"daemon"})
         self.assertEqual(self.pushes.refusals, [])
-        self.assertEqual(len(pod.log().splitlines()), 1, pod.log())
+        self.assertIn("sampling at", pod.log().splitlines()[0], "a warning came first")
         # As kubectl exec would.
         self.assertIn("alpha_work", run(
             "runc", "--root=/run/containerd/runc/k8s.io", "exec", pod.container_id("agent"),
@@ -105,7 +104,7 @@ class Kubelet(unittest.TestCase):
     def test_without_syslog(self) -> None:
         self.assert_unnamed("no-syslog", with_capabilities("SYSLOG"), {"kernel"})
 
-    @unittest.skipUnless(platform.release().startswith("5.10."), "only Linux 5.10 needs it")
+    @unittest.skipUnless(IS_LINUX_5_10, "only Linux 5.10 needs it")
     def test_without_sys_resource(self) -> None:
         self.start_agent("no-resource", with_capabilities("SYS_RESOURCE")).wait_for("memlock")
 

@@ -1,5 +1,6 @@
 """Commands, files and services of the guest."""
 
+import platform
 import subprocess
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ if "cairn_guest=1" not in Path("/proc/cmdline").read_text().split():
 
 TOP = Path(__file__).parents[3]
 BUILT = TOP / "built"
+IS_LINUX_5_10 = platform.release().startswith("5.10.")
 # An emulated CPU on a busy host can be a hundred times slower than a real one.
 PATIENCE_SECONDS = 400
 

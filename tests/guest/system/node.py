@@ -29,7 +29,7 @@ NETWORK = {"cniVersion": "0.4.0", "name": "pods", "plugins": [
                              "routes": [{"dst": f"{ADDRESS}/32"}]}}]}
 KUBELET = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
            "staticPodPath": str(PODS), "cgroupDriver": "systemd", "resolvConf": "",
-           "enableServer": False, "makeIPTablesUtilChains": False,
+           "fileCheckFrequency": "2s", "enableServer": False, "makeIPTablesUtilChains": False,
            "authentication": {"webhook": {"enabled": False}},
            "authorization": {"mode": "AlwaysAllow"}}
 
@@ -51,7 +51,9 @@ def start() -> None:
 
 
 def stop() -> None:
-    stop_services("kubelet", "containerd", "kubepods.slice")
+    stop_services("kubelet", "containerd")
+    # A container's first process ignores SIGTERM, for which systemd would wait.
+    run("systemctl", "kill", "--signal=KILL", "kubepods.slice")
 
 
 def agent_spec() -> dict:

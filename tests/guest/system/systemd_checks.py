@@ -6,7 +6,7 @@ import urllib.request
 from pathlib import Path
 
 import workloads
-from machine import BUILT, attempt, eventually, journal, run, stop_services, write
+from machine import BUILT, IS_LINUX_5_10, attempt, eventually, journal, run, stop_services, write
 from pushes import Receiver
 from workloads import FOREVER, MOST, start_busy_service
 
@@ -81,6 +81,7 @@ class SystemdService(unittest.TestCase):
         self.assert_mostly(workloads.JIT_FRAME, service_name="jit", process="worker")
         self.assertEqual(list(Path("/tmp").glob("perf-*.map")), [])
 
+    @unittest.skipIf(IS_LINUX_5_10, "its BPF cannot read an interpreter")
     def test_names_python_functions(self) -> None:
         self.start("script", ["python3", "-Sc", "def spin():\n while True: pass\nspin()"],
                    "User=nobody")
