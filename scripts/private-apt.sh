@@ -3,10 +3,15 @@
 # another release or architecture, or sources, can be downloaded without root and
 # without a change to the machine.
 
-# archive_url LABEL: where this machine gets that archive of Debian's from.
+# archive_url LABEL SUITE: where this machine gets that archive of Debian's from.
+# apt knows labels only after an update, which a fresh image has not had.
 archive_url() {
   # shellcheck disable=SC2016  # The fields are apt's, not the shell's.
-  apt-get indextargets --format '$(REPO_URI)' "Label: $1" | head -n 1 | grep .
+  local list=(apt-get indextargets --format '$(REPO_URI)')
+  {
+    "${list[@]}" "Label: $1"
+    "${list[@]}" --no-release-info "Release: $2" "Component: main"
+  } | sed -n 1p | grep .
 }
 
 # start_private_apt FOLDER ARCH TYPE SUITE [security]: TYPE is deb or deb-src.
@@ -14,14 +19,14 @@ archive_url() {
 start_private_apt() {
   local folder=$1 arch=$2 suite=$4 url
   local entry="$3 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
-  if ! url=$(archive_url Debian); then
+  if ! url=$(archive_url Debian bookworm); then
     echo "${0##*/}: apt knows no Debian archive; run apt-get update" >&2
     exit 1
   fi
   mkdir -p "$folder"/{lists/partial,archives/partial,empty}
   touch "$folder/status"
   echo "$entry $url $suite main" >"$folder/sources.list"
-  if [[ ${5:-} ]] && url=$(archive_url Debian-Security); then
+  if [[ ${5:-} ]] && url=$(archive_url Debian-Security bookworm-security); then
     echo "$entry $url $suite-security main" >>"$folder/sources.list"
   fi
   private_apt_conf=$folder/apt.conf
