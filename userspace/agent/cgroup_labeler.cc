@@ -16,13 +16,13 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "userspace/base/file.h"
+#include "userspace/base/namespaces.h"
 
 namespace cairn {
 namespace {
 
 constexpr size_t kMostRecentCgroups = 512;
 constexpr int kKernfsHandleType = 0xfe;  // The kernel's FILEID_KERNFS.
-constexpr ino_t kHostCgroupNamespace = 0xeffffffb;  // PROC_CGROUP_INIT_INO.
 
 struct CgroupMounts {
   std::string root;  // Of cgroup v2, with all of the host's cgroups below it.
@@ -54,9 +54,7 @@ CgroupMounts FindCgroupMounts() {
 }
 
 bool IsInPrivateCgroupNamespace() {
-  struct stat own{};
-  return stat("/proc/self/ns/cgroup", &own) == 0 &&
-         own.st_ino != kHostCgroupNamespace;
+  return PrivateNamespace(kCgroupNamespace) != 0;
 }
 
 // In the host's namespace, /proc tells more than a part of the tree does.

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "signature_mask.h"
 #include "userspace/base/clock.h"
+#include "userspace/base/namespaces.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/kernel_features.h"
 #include "userspace/capture/kernel_version.h"
@@ -85,7 +86,7 @@ absl::Status Capture::OpenPrograms(size_t cpu_count) {
       .ring_size = RingSize(options_, cpu_count),
       .signature_mask = arch::SignatureMask(),
       .max_depth = options_.max_depth,
-      .pid_namespace = OwnPidNamespace(),
+      .pid_namespace = PrivateNamespace(kPidNamespace),
       .uid = target.uid.value_or(CAIRN_ANY_USER),
       .launched_pid = target.launched_pid,
       .only_followed_pids = !target.pids.empty(),

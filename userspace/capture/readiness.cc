@@ -2,7 +2,6 @@
 
 #include <linux/capability.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "userspace/base/file.h"
+#include "userspace/base/namespaces.h"
 #include "userspace/capture/kernel_version.h"
 
 namespace cairn {
@@ -31,10 +31,7 @@ bool HasCapability(int capability) {
 }
 
 ReadinessCheck CheckPrivileges() {
-  constexpr ino_t kInitialUserNamespace = 0xeffffffd;
-  struct stat users{};
-  if (stat("/proc/self/ns/user", &users) == 0 &&
-      users.st_ino != kInitialUserNamespace) {
+  if (PrivateNamespace(kUserNamespace) != 0) {
     return {"privileges", Result::kBlocking,
             "root of a user namespace cannot load BPF programs; run as root "
             "on the host, or in a privileged container"};
@@ -142,7 +139,7 @@ ReadinessCheck CheckProc() {
 }
 
 ReadinessCheck CheckPidNamespace() {
-  if (OwnPidNamespace() == 0)
+  if (PrivateNamespace(kPidNamespace) == 0)
     return {"PID namespace", Result::kGood, "the host's"};
   return {"PID namespace", Result::kLimited, kPidNamespaceAdvice};
 }
@@ -186,14 +183,6 @@ absl::Status ExplainFailure(const absl::Status& failure) {
     }
   }
   return failure;
-}
-
-uint32_t OwnPidNamespace() {
-  constexpr ino_t kInitialPidNamespace = 0xeffffffc;
-  struct stat pids{};
-  const bool has_namespaces = stat("/proc/self/ns/pid", &pids) == 0;
-  return has_namespaces && pids.st_ino != kInitialPidNamespace ? pids.st_ino
-                                                               : 0;
 }
 
 absl::Status CheckProcIsOurs() {

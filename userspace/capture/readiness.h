@@ -1,7 +1,6 @@
 #ifndef CAIRN_USERSPACE_CAPTURE_READINESS_H_
 #define CAIRN_USERSPACE_CAPTURE_READINESS_H_
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -31,9 +30,6 @@ absl::Status ExplainFailure(const absl::Status& failure);
 // Fails if /proc shows another PID namespace, whose processes we would take for
 // ours.
 absl::Status CheckProcIsOurs();
-
-// The inode of our PID namespace; 0 for the host's.
-uint32_t OwnPidNamespace();
 
 inline constexpr char kPidNamespaceAdvice[] =
     "only processes in this PID namespace can be seen; for those of the host "

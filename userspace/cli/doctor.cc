@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "userspace/agent/cgroup_labeler.h"
 #include "userspace/base/file.h"
+#include "userspace/base/namespaces.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/capture.h"
 #include "userspace/capture/kernel_features.h"
@@ -49,9 +50,10 @@ std::vector<ReadinessCheck> TryFeatures() {
 
 const char* Conclusion(bool is_ready) {
   if (!is_ready) return "Not ready to record.\n";
-  return OwnPidNamespace() == 0 ? "Ready to record.\n"
-                                : "Can record the processes of this PID "
-                                  "namespace, and no others.\n";
+  return PrivateNamespace(kPidNamespace) == 0
+             ? "Ready to record.\n"
+             : "Can record the processes of this PID "
+               "namespace, and no others.\n";
 }
 
 const char* Verdict(CheckResult result) {

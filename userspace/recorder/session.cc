@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "userspace/base/namespaces.h"
 #include "userspace/base/proc_status.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/readiness.h"
@@ -33,7 +34,7 @@ bool IsReadable(const UniqueFd& fd) {
 absl::Status CannotFollow(uint32_t pid, int error) {
   absl::Status status =
       ErrnoError(absl::StrCat("cannot follow PID ", pid), error);
-  if (error != ESRCH || OwnPidNamespace() == 0) return status;
+  if (error != ESRCH || PrivateNamespace(kPidNamespace) == 0) return status;
   return absl::NotFoundError(
       absl::StrCat(status.message(), "; ", kPidNamespaceAdvice));
 }
@@ -105,7 +106,8 @@ absl::Status Session::OpenPipeline() {
   PipelineOptions& pipeline = options_.pipeline;
   options_.capture.report_cgroups = pipeline.labeler != nullptr;
   ASSIGN_OR_RETURN(capture_, Capture::Open(options_.capture));
-  if (options_.capture.target.pids.empty() && OwnPidNamespace() != 0) {
+  if (options_.capture.target.pids.empty() &&
+      PrivateNamespace(kPidNamespace) != 0) {
     options_.capture.warn(kPidNamespaceAdvice);
   }
   pipeline.descriptor_budget = DescriptorsForBinaries();

@@ -28,6 +28,23 @@ LabelSet FirstReleaseLabels(const Profile& profile, const Thread& thread) {
   return labels;
 }
 
+// It grouped parts, in order, into requests of at most `bytes`, or else of one
+// part.
+std::vector<std::vector<PushPart>> PackParts(std::vector<PushPart> parts,
+                                             size_t bytes) {
+  std::vector<std::vector<PushPart>> requests;
+  size_t bytes_in_last = 0;
+  for (PushPart& part : parts) {
+    if (requests.empty() || bytes_in_last + part.CountBytes() > bytes) {
+      requests.emplace_back();
+      bytes_in_last = 0;
+    }
+    bytes_in_last += part.CountBytes();
+    requests.back().push_back(std::move(part));
+  }
+  return requests;
+}
+
 }  // namespace
 
 void AddCountedRequests(Profile profile, const PushMark& mark,

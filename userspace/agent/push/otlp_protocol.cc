@@ -43,13 +43,9 @@ LabelSet ToResourceAttributes(LabelSet labels) {
 }
 
 absl::StatusOr<std::string> EncodeExport(const SplitProfile& split,
-                                         absl::Span<const PushPart> parts) {
-  std::vector<OtlpResource> resources;
-  for (const PushPart& part : parts) {
-    resources.push_back({ToResourceAttributes(*part.labels), part.samples,
-                         split.StartOf(part)});
-  }
-  return Gzip(EncodeOtlp(split.profile(), resources));
+                                         const PushPart& part) {
+  return Gzip(EncodeOtlp(split.profile(), {ToResourceAttributes(*part.labels),
+                                           part.samples, split.StartOf(part)}));
 }
 
 // Empty if there is none, or if the message is no protobuf.

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "userspace/agent/push/push_client.h"
 #include "userspace/agent/push/split_profile.h"
 #include "userspace/agent/store/destination.h"
@@ -40,7 +39,7 @@ struct PushProtocol {
   std::vector<std::string> headers;
   std::optional<int64_t> oldest_ns;  // The age past which nothing is taken.
   absl::StatusOr<std::string> (*encode)(const SplitProfile& split,
-                                        absl::Span<const PushPart> parts);
+                                        const PushPart& part);
   Verdict (*judge)(const PushReply& reply);
 };
 

@@ -22,11 +22,12 @@ constexpr uint32_t kLabelValueField = 2;
 constexpr uint32_t kRawProfileField = 1;
 
 absl::StatusOr<std::string> EncodePush(const SplitProfile& /*split*/,
-                                       absl::Span<const PushPart> parts) {
+                                       const PushPart& part) {
+  ASSIGN_OR_RETURN(const std::string gzipped, Gzip(part.pprof));
   std::string body;
   protozero::pbf_writer request(body);
-  for (const PushPart& part : parts) {
-    ASSIGN_OR_RETURN(const std::string gzipped, Gzip(part.pprof));
+  {
+    // A nested message is finished when its writer goes.
     protozero::pbf_writer series(request, kRequestSeriesField);
     for (const auto& [name, value] : *part.labels) {
       protozero::pbf_writer label(series, kSeriesLabelField);

@@ -146,8 +146,7 @@ void Sender::SendNext(Attempt& attempt, SeriesSet& refused) {
   const std::vector<PushPart> requests = TakeNext(attempt, refused);
   std::vector<std::string> bodies;
   for (const PushPart& part : requests) {
-    absl::StatusOr<std::string> body =
-        protocol_.encode(*attempt.split, {&part, 1});
+    absl::StatusOr<std::string> body = protocol_.encode(*attempt.split, part);
     if (!body.ok()) break;  // Compressing ran out of memory.
     bodies.push_back(*std::move(body));
   }

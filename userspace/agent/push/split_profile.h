@@ -95,11 +95,6 @@ class SplitProfile {
   std::map<LabelSet, std::vector<Sample>> series_;
 };
 
-// Groups parts, in order, into requests of at most `bytes`, or else of one
-// part.
-std::vector<std::vector<PushPart>> PackParts(std::vector<PushPart> parts,
-                                             size_t bytes);
-
 }  // namespace cairn
 
 #endif  // CAIRN_USERSPACE_AGENT_PUSH_SPLIT_PROFILE_H_

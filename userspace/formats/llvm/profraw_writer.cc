@@ -1,8 +1,5 @@
 #include "userspace/formats/llvm/profraw_writer.h"
 
-#include <md5.h>
-
-#include <array>
 #include <map>
 #include <string>
 
@@ -10,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "userspace/base/byte_writer.h"
 #include "userspace/base/text.h"
+#include "userspace/formats/md5.h"
 #include "userspace/profile/views/display_names.h"
 
 namespace cairn {
@@ -23,13 +21,7 @@ constexpr uint64_t kSampledFunctionHash = 0x0063'6169'726e'2e31;
 using CountsByName = std::map<std::string, uint64_t>;
 
 void PutNameHash(ByteWriter& out, const std::string& name) {
-  MD5_CTX context;
-  std::array<uint8_t, MD5_DIGEST_LENGTH> digest;
-  MD5Init(&context);
-  MD5Update(&context, reinterpret_cast<const uint8_t*>(name.data()),
-            name.size());
-  MD5Final(digest.data(), &context);
-  out.Bytes({reinterpret_cast<const char*>(digest.data()), 8});
+  out.Bytes(Md5Of(name).substr(0, 8));
 }
 
 ByteWriter BinaryIdsSection(const BuildId& id) {

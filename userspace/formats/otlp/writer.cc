@@ -1,7 +1,5 @@
 #include "userspace/formats/otlp/writer.h"
 
-#include <md5.h>
-
 #include <algorithm>
 #include <array>
 #include <protozero/pbf_writer.hpp>
@@ -13,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "userspace/base/text.h"
+#include "userspace/formats/md5.h"
 #include "userspace/formats/otlp/schema.h"
 #include "userspace/profile/language_frames.h"
 #include "userspace/profile/views/display_names.h"
@@ -177,16 +176,9 @@ class Dictionary {
 
 // The same each time, so that a server can tell a profile that is sent again.
 std::string ProfileIdOf(const OtlpResource& resource) {
-  const std::string identity = absl::StrCat(
+  return Md5Of(absl::StrCat(
       resource.start_unix_ns, "\n",
-      absl::StrJoin(resource.attributes, "\n", absl::PairFormatter("=")));
-  std::array<uint8_t, MD5_DIGEST_LENGTH> digest{};
-  MD5_CTX context;
-  MD5Init(&context);
-  MD5Update(&context, reinterpret_cast<const uint8_t*>(identity.data()),
-            identity.size());
-  MD5Final(digest.data(), &context);
-  return {digest.begin(), digest.end()};
+      absl::StrJoin(resource.attributes, "\n", absl::PairFormatter("="))));
 }
 
 void WriteProfile(const ProfileInfo& info, const OtlpResource& resource,
@@ -228,11 +220,12 @@ void WriteResource(const OtlpResource& resource, pbf_writer& parent) {
 }
 
 std::string EncodeRequest(const Profile& profile,
-                          absl::Span<const OtlpResource> resources) {
+                          const OtlpResource& resource) {
   Dictionary dictionary(profile);
   std::string bytes;
   pbf_writer request(bytes);
-  for (const OtlpResource& resource : resources) {
+  {
+    // A nested message is finished when its writer goes.
     pbf_writer profiles(request, RequestField::kResourceProfiles);
     WriteResource(resource, profiles);
     pbf_writer scope(profiles, ResourceProfilesField::kScopeProfiles);
@@ -247,9 +240,8 @@ std::string EncodeRequest(const Profile& profile,
 }  // namespace
 }  // namespace otlp
 
-std::string EncodeOtlp(const Profile& profile,
-                       absl::Span<const OtlpResource> resources) {
-  return otlp::EncodeRequest(profile, resources);
+std::string EncodeOtlp(const Profile& profile, const OtlpResource& resource) {
+  return otlp::EncodeRequest(profile, resource);
 }
 
 }  // namespace cairn

@@ -17,10 +17,9 @@ struct OtlpResource {
   int64_t start_unix_ns = 0;
 };
 
-// An ExportProfilesServiceRequest of opentelemetry-proto 1.10, with one profile
-// for each resource. Samples are summed by stack, and their threads left out.
-std::string EncodeOtlp(const Profile& profile,
-                       absl::Span<const OtlpResource> resources);
+// An ExportProfilesServiceRequest of opentelemetry-proto 1.10, with one
+// profile. Samples are summed by stack, and their threads left out.
+std::string EncodeOtlp(const Profile& profile, const OtlpResource& resource);
 
 }  // namespace cairn
 
