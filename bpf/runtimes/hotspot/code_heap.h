@@ -81,7 +81,7 @@ CAIRN_ROUTINE int hotspot_read_blob(struct cairn_vm_walk* vm, uint64_t block) {
   blob->code.start = code;
   blob->code.size = start + size - code;
   blob->name = cairn_vm_field(vm, jvm->blob_name);
-  blob->frame_size = 8 * (int32_t)cairn_vm_field(vm, jvm->frame_size);
+  blob->frame_size = (int32_t)(8 * cairn_vm_field(vm, jvm->frame_size));
   blob->frame_complete =
       jvm->has_compact_blobs ? (int16_t)complete : (int32_t)complete;
   blob->is_method =
