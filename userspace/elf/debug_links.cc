@@ -12,6 +12,7 @@
 #include "userspace/base/byte_reader.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/elf/file_memo.h"
 #include "userspace/elf/section_reader.h"
 
 namespace cairn {
@@ -52,15 +53,19 @@ std::optional<DebugLink> ReadDebugLink(const ElfFile& file) {
 }
 
 uint32_t DebugLinkChecksum(const ElfFile& file) {
-  uLong checksum = 0;
-  for (uint64_t done = 0; done < kMaxChecksummedBytes;) {
-    const std::string block = ReadAt(file.fd()->get(), done, 1 << 16);
-    if (block.empty()) break;
-    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(block.data()),
-                     block.size());
-    done += block.size();
-  }
-  return checksum;
+  static auto& memo = *new FileMemo<uint32_t>;
+  const int fd = file.fd()->get();
+  return memo.Get(fd, [&] {
+    uLong checksum = 0;
+    for (uint64_t done = 0; done < kMaxChecksummedBytes;) {
+      const std::string block = ReadAt(fd, done, 1 << 16);
+      if (block.empty()) break;
+      checksum = crc32(checksum, reinterpret_cast<const Bytef*>(block.data()),
+                       block.size());
+      done += block.size();
+    }
+    return static_cast<uint32_t>(checksum);
+  });
 }
 
 std::optional<AlternateLink> ReadAlternateLink(const ElfFile& file) {

@@ -13,6 +13,7 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/elf/file_memo.h"
 
 namespace cairn {
 namespace {
@@ -23,6 +24,25 @@ constexpr uint64_t kMaxHashedBytes = uint64_t{256} << 20;
 
 absl::Status LibelfError() {
   return absl::DataLossError(absl::StrCat("bad ELF file: ", elf_errmsg(-1)));
+}
+
+// Not only the code counts: two programs may differ only in their symbols'
+// names.
+BuildId ReadAndHash(int fd, uint64_t size) {
+  constexpr size_t kBlock = 1 << 16;
+  XXH3_state_t state{};
+  XXH3_128bits_reset_withSeed(&state, size);
+  // A huge file's middle is skipped: its code comes first and its symbols last.
+  const uint64_t skipped = size - std::min(size, kMaxHashedBytes);
+  for (uint64_t done = 0; done < size - skipped; done += kBlock) {
+    const std::string block =
+        ReadAt(fd, done < kMaxHashedBytes / 2 ? done : done + skipped, kBlock);
+    XXH3_128bits_update(&state, block.data(), block.size());
+  }
+  XXH128_canonical_t hash;
+  XXH128_canonicalFromHash(&hash, XXH3_128bits_digest(&state));
+  return {BuildIdKind::kContentHash,
+          {std::begin(hash.digest), std::end(hash.digest)}};
 }
 
 }  // namespace
@@ -131,23 +151,9 @@ std::string ElfFile::FindNote(absl::string_view owner, uint32_t type) const {
   return "";
 }
 
-// Not only the code counts: two programs may differ only in their symbols'
-// names.
 BuildId HashContent(int fd, uint64_t size) {
-  constexpr size_t kBlock = 1 << 16;
-  XXH3_state_t state{};
-  XXH3_128bits_reset_withSeed(&state, size);
-  // A huge file's middle is skipped: its code comes first and its symbols last.
-  const uint64_t skipped = size - std::min(size, kMaxHashedBytes);
-  for (uint64_t done = 0; done < size - skipped; done += kBlock) {
-    const std::string block =
-        ReadAt(fd, done < kMaxHashedBytes / 2 ? done : done + skipped, kBlock);
-    XXH3_128bits_update(&state, block.data(), block.size());
-  }
-  XXH128_canonical_t hash;
-  XXH128_canonicalFromHash(&hash, XXH3_128bits_digest(&state));
-  return {BuildIdKind::kContentHash,
-          {std::begin(hash.digest), std::end(hash.digest)}};
+  static auto& memo = *new FileMemo<BuildId>;
+  return memo.Get(fd, [&] { return ReadAndHash(fd, size); });
 }
 
 const ElfSection* ElfFile::FindSection(absl::string_view name) const {

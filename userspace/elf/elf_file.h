@@ -91,7 +91,8 @@ class ElfFile {
   std::vector<NoteArea> notes_;
 };
 
-// The ID of a file of `size` bytes that has no build ID.
+// The ID of a file of `size` bytes that has no build ID. An unchanged file is
+// read only once.
 BuildId HashContent(int fd, uint64_t size);
 
 }  // namespace cairn

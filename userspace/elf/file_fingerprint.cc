@@ -13,6 +13,7 @@
 #include "userspace/base/byte_reader.h"
 #include "userspace/base/file.h"
 #include "userspace/elf/debug_links.h"
+#include "userspace/elf/file_memo.h"
 
 namespace cairn {
 namespace {
@@ -155,9 +156,7 @@ uint64_t HashOfCodeSegments(const ElfFile& file) {
   return sum;
 }
 
-}  // namespace
-
-Fingerprint TakeFingerprint(const ElfFile& file) {
+Fingerprint ReadFingerprint(const ElfFile& file) {
   const FunctionsHash functions =
       HashOfFunctions(file, SHT_SYMTAB, kMostHashedSymbols);
   Fingerprint print{.layout = HashOfLayout(file),
@@ -168,6 +167,13 @@ Fingerprint TakeFingerprint(const ElfFile& file) {
       print.layout != 0 ? HashOfCodeSections(file) : HashOfCodeSegments(file);
   print.debug_link = ReadDebugLink(file).value_or(DebugLink()).checksum;
   return print;
+}
+
+}  // namespace
+
+Fingerprint TakeFingerprint(const ElfFile& file) {
+  static auto& memo = *new FileMemo<Fingerprint>;
+  return memo.Get(file.fd()->get(), [&] { return ReadFingerprint(file); });
 }
 
 uint64_t HashUnwindTables(const ElfFile& file) {

@@ -1,29 +1,17 @@
 #ifndef CAIRN_USERSPACE_MODULES_BINARY_H_
 #define CAIRN_USERSPACE_MODULES_BINARY_H_
 
-#include <sys/stat.h>
-
 #include <cstdint>
 #include <future>
 #include <memory>
 #include <string>
-#include <tuple>
 
-#include "userspace/base/clock.h"
 #include "userspace/base/strong_int.h"
+#include "userspace/elf/file_memo.h"
 #include "userspace/modules/module_origin.h"
 #include "userspace/profile/module.h"
 
 namespace cairn {
-
-// Changes when a file is replaced or rewritten, but not when it is renamed or
-// deleted.
-using FileStamp = std::tuple<dev_t, ino_t, off_t, int64_t>;
-
-inline FileStamp StampOf(const struct stat& status) {
-  return {status.st_dev, status.st_ino, status.st_size,
-          ToNanos(status.st_mtim)};
-}
 
 // A module while it is being recorded, shared by all that map a file with the
 // same build ID, fingerprint and unwind tables.
