@@ -54,18 +54,18 @@ __noinline int add_debt(uint64_t start_ns, uint64_t longest_ns,
   return 0;
 }
 
-// For the work since the sample was begun.
+// For the work on a sample since `start_ns`.
 CAIRN_INLINE void pay_for_sample(const struct cairn_sample_head* head,
-                                 uint64_t price) {
+                                 uint64_t start_ns, uint64_t price) {
   const bool may_have_copied_stack =
       head->stop_reason == CAIRN_STOP_RULE_NOT_LOADED;
   // Not the top bits, by which wakeup_flag picks samples for extra work.
   const uint64_t chance = cairn_hash(head->time_ns) >> 56;
   if (may_have_copied_stack ||
       head->user_frames + head->runtime_words > MOST_CHEAP_FRAMES) {
-    add_debt(head->time_ns, LONGEST_SAMPLE_NS, price);
+    add_debt(start_ns, LONGEST_SAMPLE_NS, price);
   } else if (chance % CHEAP_SAMPLES_PER_TIMING == 0) {
-    add_debt(head->time_ns, LONGEST_CHEAP_SAMPLE_NS,
+    add_debt(start_ns, LONGEST_CHEAP_SAMPLE_NS,
              price * CHEAP_SAMPLES_PER_TIMING);
   }
 }

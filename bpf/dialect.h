@@ -4,8 +4,8 @@
 // The programs are compiled twice. The *basic* object is for kernels that lack
 // bpf_loop (Linux 5.17), typed pointers to the current task (5.11), or pointers
 // as arguments of global functions (5.12). Of that object, only the sampling
-// program and the fork hook are ever loaded. This file has the two ways to say
-// each thing that differs.
+// program and the hooks that serve it are ever loaded. This file has the two
+// ways to say each thing that differs.
 
 #include "bpf/state.h"
 

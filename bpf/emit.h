@@ -56,7 +56,8 @@ CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample* sample,
   if (is_one_in_eight && wakes_for_names(sample)) return BPF_RB_FORCE_WAKEUP;
   // Asking is a helper call, so only a few small samples do.
   if (size < 1024 && !is_one_in_eight) return BPF_RB_NO_WAKEUP;
-  return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > settings.ring_size / 8
+  return bpf_ringbuf_query(own_ring(), BPF_RB_AVAIL_DATA) >
+                 settings.ring_size / 8
              ? BPF_RB_FORCE_WAKEUP
              : BPF_RB_NO_WAKEUP;
 }
@@ -66,9 +67,10 @@ CAIRN_INLINE bool send_sample(struct cairn_sample* sample,
                               uint64_t max_payload) {
   uint64_t size = cairn_sample_size(&sample->head);
   const uint64_t flag = wakeup_flag(sample, size);
+  void* to = own_ring();
   barrier_var(size);
   return size <= cairn_max_payload_offset(settings.max_depth) + max_payload &&
-         bpf_ringbuf_output(&ring, sample, size, flag) == 0;
+         bpf_ringbuf_output(to, sample, size, flag) == 0;
 }
 
 CAIRN_INLINE void emit_sample(struct cairn_sample* sample,

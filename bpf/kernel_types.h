@@ -47,6 +47,27 @@ struct mm_struct {
   unsigned long exec_vm;
 };
 
+// From Linux 6.4, unless it was built without per-VMA locks.
+struct mm_struct___counted {
+  int mm_lock_seq;
+};
+
+// The same from 6.14.
+struct mm_struct___sequenced {
+  struct {
+    unsigned int sequence;
+  } mm_lock_seq;
+};
+
+// On x86.
+struct mm_struct___flushed {
+  struct {
+    struct {
+      __s64 counter;
+    } tlb_gen;
+  } context;
+};
+
 struct cred {
   struct {
     unsigned int val;
@@ -86,6 +107,7 @@ struct task_struct {
   void* stack;
   struct vm_struct* stack_vm_area;
   int on_cpu;
+  int wake_cpu;
   unsigned long nvcsw;
   unsigned long nivcsw;
   const struct cred* cred;

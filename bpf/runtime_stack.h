@@ -7,6 +7,7 @@
 #include "bpf/runtimes/walker.h"
 #include "bpf/stack_copy.h"
 #include "bpf/state.h"
+#include "bpf/walk_env.h"
 #include "cairn/record.h"
 
 // This bounds what one sample can take of the ring. The next defines the rest.
@@ -36,23 +37,20 @@ CAIRN_INLINE bool cairn_is_defined(struct cairn_runtime_walk* walk,
 // The key is marked only once the ring has the definition, so that no CPU's
 // sample can get ahead of it.
 CAIRN_INLINE bool cairn_send_definition(struct cairn_runtime_walk* walk) {
+  void* to = own_ring();
   uint64_t size = walk->definition_size;
   barrier_var(size);
   if (size > sizeof(walk->definition_bytes)) return false;
   size += sizeof(walk->definition);
   walk->bytes_defined += size;
   if (walk->bytes_defined > MOST_BYTES_DEFINED || !has_room_for_pages(0) ||
-      bpf_ringbuf_output(&ring, &walk->definition, size, BPF_RB_NO_WAKEUP)) {
+      bpf_ringbuf_output(to, &walk->definition, size, BPF_RB_NO_WAKEUP)) {
     return false;
   }
   const uint64_t key = walk->definition.key;
   uint64_t* bucket = runtime_tables.defined_keys[cairn_key_bucket(key)];
   bucket[bpf_get_prandom_u32() % CAIRN_KEYS_PER_BUCKET] = key;
   return true;
-}
-
-CAIRN_INLINE uint64_t process_hash(const struct cairn_sample_head* head) {
-  return cairn_hash(cairn_hash(head->address_space) + head->pid);
 }
 
 // Before the native walk, which keeps its stack pointers only if they may be

@@ -5,6 +5,7 @@
 #include "bpf/emit.h"
 #include "bpf/stacks.h"
 #include "bpf/target.h"
+#include "bpf/timer_cover.h"
 
 // A CPU with no task to run still serves interrupts, such as those of network
 // receive, and does so as the idle task. Their handlers and softirqs run on a
@@ -44,8 +45,13 @@ int cairn_sample(struct sample_context* context) {
     copy_stack_if_paused(scratch);
   }
   if (in_kernel) add_kernel_stack(&scratch->sample, context);
+  // The reader merges rings by time. So a sample must be later than any
+  // definition of its functions, which another CPU may have sent meanwhile.
+  if (settings.has_many_rings && head->runtime_words != 0) {
+    head->time_ns = bpf_ktime_get_ns();
+  }
   emit_sample(&scratch->sample, 0);
-  pay_for_sample(head, PRICE_OF_SAMPLING);
+  pay_for_sample(head, now_ns, PRICE_OF_SAMPLING);
   return 0;
 }
 

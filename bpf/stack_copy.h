@@ -31,7 +31,8 @@ __noinline int copy_page(uint32_t tid, uint64_t address, int ends_at_hole) {
   if (bpf_probe_read_user(&byte, 1, (const void*)address) != 0) {
     return ends_at_hole;
   }
-  struct cairn_stack_page* page = bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
+  struct cairn_stack_page* page =
+      bpf_ringbuf_reserve(own_ring(), sizeof(*page), 0);
   if (!page) return 1;
   page->kind = CAIRN_RECORD_STACK_PAGE;
   page->tid = tid;
@@ -46,7 +47,7 @@ __noinline int copy_page(uint32_t tid, uint64_t address, int ends_at_hole) {
 
 // The last quarter of the ring is kept for samples.
 CAIRN_INLINE bool has_room_for_pages(uint64_t pages) {
-  return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) +
+  return bpf_ringbuf_query(own_ring(), BPF_RB_AVAIL_DATA) +
              pages * CAIRN_PAGE_SIZE <=
          settings.ring_size / 4 * 3;
 }
@@ -118,10 +119,11 @@ __noinline int send_stack_copy(scratch_handle handle) {
   if (!scratch || !has_room_for_pages(CAIRN_MAX_COPIED_PAGES / 2)) return 0;
   const uint32_t tid = scratch->sample.head.tid;
   struct cairn_paused_walk* paused =
-      bpf_ringbuf_reserve(&ring, sizeof(*paused), 0);
+      bpf_ringbuf_reserve(own_ring(), sizeof(*paused), 0);
   if (!paused) return 0;
   paused->kind = CAIRN_RECORD_PAUSED_WALK;
   paused->tid = tid;
+  paused->time_ns = scratch->sample.head.time_ns;
   bpf_probe_read_kernel(&paused->walk, sizeof(paused->walk), &scratch->walk);
   bpf_ringbuf_submit(paused, BPF_RB_NO_WAKEUP);
 

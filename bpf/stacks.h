@@ -18,6 +18,28 @@
 CAIRN_ASSERT(sizeof(struct cairn_arch_registers) <=
              CAIRN_SAVED_REGISTER_WORDS * sizeof(uint64_t));
 
+// Newer kernels count each change to a process's mappings. On older ones, code
+// cannot be added without a change of its size, nor replaced without a flush of
+// the TLB.
+CAIRN_INLINE uint64_t mapping_stamp(const struct task_struct* task) {
+  const struct mm_struct* mm = READ_FIELD(task, mm);
+  const struct mm_struct___counted* counted = (const void*)mm;
+  const struct mm_struct___sequenced* sequenced = (const void*)mm;
+  const struct mm_struct___flushed* flushed = (const void*)mm;
+  uint32_t changes = 0;
+  if (!mm) return 0;
+  if (bpf_core_field_exists(sequenced->mm_lock_seq.sequence)) {
+    changes = READ_FIELD(sequenced, mm_lock_seq.sequence);
+  } else if (bpf_core_field_exists(counted->mm_lock_seq)) {
+    changes = READ_FIELD(counted, mm_lock_seq);
+  } else if (bpf_core_field_exists(flushed->context.tlb_gen.counter)) {
+    changes = READ_FIELD(flushed, context.tlb_gen.counter);
+  } else {
+    return 0;
+  }
+  return READ_FIELD(mm, exec_vm) << 32 | changes;
+}
+
 CAIRN_INLINE void begin_sample_at(uint64_t time_ns,
                                   struct cairn_sample_head* head, uint8_t kind,
                                   const struct task_struct* task,
@@ -34,7 +56,8 @@ CAIRN_INLINE void begin_sample_at(uint64_t time_ns,
                     : 0,
       .pid = pid,
       .tid = is_main_thread(task) ? pid : visible_tid(task),
-      .cpu = bpf_get_smp_processor_id()};
+      .cpu = bpf_get_smp_processor_id(),
+      .mapping_stamp = mapping_stamp(task)};
   copy_task_name(head->process_name, leader);
   copy_task_name(head->thread_name, task);
 }

@@ -16,6 +16,28 @@ struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
+// Only a pattern for the next. The true ones may be of any size.
+struct inner_ring {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, 1 << 16);
+};
+
+// By CPU, for those that do not write to `ring`.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+  __uint(max_entries, 1);
+  __type(key, uint32_t);
+  __array(values, struct inner_ring);
+} other_rings SEC(".maps");
+
+// The ring buffer that this CPU writes to. A program that can move to another
+// CPU is loaded only with a single ring.
+CAIRN_INLINE void* own_ring(void) {
+  if (!settings.has_many_rings) return &ring;
+  const uint32_t cpu = bpf_get_smp_processor_id();
+  return bpf_map_lookup_elem(&other_rings, &cpu) ?: &ring;
+}
+
 struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
   __uint(max_entries, 1);

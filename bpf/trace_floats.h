@@ -11,17 +11,12 @@
 #define LONGEST_WAIT_FOR_SWITCH_NS 50000000
 #define MOST_LOOP_TURNS (1 << 23)
 
-// A ring whose only use is that its reader wakes.
-struct wake_up_ring {
-  __uint(type, BPF_MAP_TYPE_RINGBUF);
-  __uint(max_entries, 1 << 16);
-};
-
+// Rings whose only use is that their readers wake.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
   __uint(max_entries, 1);
   __type(key, uint32_t);
-  __array(values, struct wake_up_ring);
+  __array(values, struct inner_ring);
 } wake_up_rings SEC(".maps");
 
 struct task_struct___switches {

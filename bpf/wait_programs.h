@@ -133,7 +133,7 @@ CAIRN_INLINE void begin_wait(struct cairn_scratch* scratch,
   begin_sample(&scratch->sample.head, CAIRN_RECORD_WAIT_STACK, task, pid);
   if (save_user_registers(scratch, task)) walk_user_stack(scratch, task);
   stash_user_stack(scratch, state, number);
-  pay_for_sample(&scratch->sample.head, PRICE_OF_WAITS);
+  pay_for_sample(&scratch->sample.head, now_ns, PRICE_OF_WAITS);
 }
 
 CAIRN_INLINE void end_wait(struct cairn_scratch* scratch,
@@ -159,7 +159,8 @@ CAIRN_INLINE void end_wait(struct cairn_scratch* scratch,
   }
   struct cairn_wait* wait = describe_wait(&scratch->sample, task, state);
   if (wait) emit_stretch(&scratch->sample, wait, &stretch);
-  pay_for_sample(&scratch->sample.head, PRICE_OF_WAITS);
+  pay_for_sample(&scratch->sample.head, scratch->sample.head.time_ns,
+                 PRICE_OF_WAITS);
 }
 
 SEC("tp_btf/sched_switch")

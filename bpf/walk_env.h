@@ -17,11 +17,12 @@ struct {
 } rule_cache SEC(".maps");
 
 struct {
-  __uint(type, BPF_MAP_TYPE_LRU_HASH);
-  __uint(max_entries, CAIRN_PROCESS_TABLES);
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __uint(max_entries, 1);
   __type(key, uint32_t);
-  __type(value, struct cairn_process_table);
-} process_tables SEC(".maps");
+  __type(value, struct cairn_mapping);
+} mapping_pool SEC(".maps");
 
 struct cairn_walk_env {
   struct cairn_scratch* scratch;
@@ -33,6 +34,10 @@ struct cairn_walk_env {
 CAIRN_INLINE const struct cairn_rule_cache* taught_rules(void) {
   const uint32_t zero = 0;
   return bpf_map_lookup_elem(&rule_cache, &zero);
+}
+
+CAIRN_INLINE uint64_t process_hash(const struct cairn_sample_head* head) {
+  return cairn_process_hash(head->pid, head->address_space);
 }
 
 // The functions that are not inlined are global, so that the verifier checks
@@ -71,25 +76,49 @@ CAIRN_INLINE bool cairn_read_code(struct cairn_walk_env* env, uint64_t address,
          bpf_probe_read_user(bytes, sizeof(*bytes), (const void*)address) == 0;
 }
 
+__noinline uint64_t start_of_mapping(uint32_t index) {
+  const volatile struct cairn_mapping* mapping =
+      bpf_map_lookup_elem(&mapping_pool, &index);
+  return mapping ? mapping->start : 0;
+}
+
+// The last of a table's mappings that begins by `address`, or else its first.
+__noinline uint32_t search_table(uint32_t first, uint32_t size,
+                                 uint64_t address) {
+#pragma nounroll
+  for (int i = 0; i < CAIRN_TABLE_BITS && size > 1; ++i) {
+    const uint32_t half = size / 2;
+    // By arithmetic, since the verifier would follow each branch.
+    uint64_t is_below = (address - start_of_mapping(first + half)) >> 63;
+    barrier_var(is_below);
+    first += half & (is_below - 1);
+    size -= half;
+  }
+  return first;
+}
+
 // Sets scratch->last_mapping.
 __noinline int find_mapping(scratch_handle handle, uint64_t address) {
   struct cairn_scratch* scratch = scratch_of(handle);
-  if (!scratch) return 0;
+  const struct cairn_rule_cache* cache = taught_rules();
+  if (!scratch || !cache) return 0;
   const struct cairn_sample_head* head = &scratch->sample.head;
-  const uint32_t pid = head->pid;  // Linux 6.1 takes no key from an argument.
-  const volatile struct cairn_process_table* table =
-      bpf_map_lookup_elem(&process_tables, &pid);
-  if (!table) return 0;
-  const uint32_t generation = table->generation;
-  const volatile struct cairn_mapping* mapping = table->mappings;
-  for (uint32_t i = 0; address - mapping->start >= mapping->size; ++mapping) {
-    ++i;
-    if (i >= CAIRN_TABLE_MAPPINGS || i >= table->size) return 0;
+  const uint64_t place = cairn_find_table(cache, head->pid);
+  if (place == 0) return 0;
+  const uint32_t index =
+      search_table(cairn_table_first(place), cairn_table_size(place), address);
+  const volatile struct cairn_mapping* shared =
+      bpf_map_lookup_elem(&mapping_pool, &index);
+  if (!shared) return 0;
+  const struct cairn_mapping found = {shared->start, shared->size,
+                                      shared->code_address, shared->rule_index,
+                                      shared->seal};
+  if (address - found.start >= found.size ||
+      found.seal != cairn_seal_of(&found, process_hash(head))) {
+    return 0;
   }
-  scratch->last_mapping = *mapping;
-  // The map may reuse a table's memory at any moment.
-  return table->address_space == head->address_space &&
-         table->generation == generation;
+  scratch->last_mapping = found;
+  return 1;
 }
 
 __noinline uint32_t look_up_rule_index(scratch_handle handle,
@@ -132,9 +161,10 @@ CAIRN_INLINE bool open_walk_env(struct cairn_walk_env* env,
   scratch->window_size = 0;
   if (settings.use_unwind_rules) {
     struct cairn_sample_head* head = &scratch->sample.head;
-    head->rule_epoch = *(const volatile uint32_t*)&env->cache->epoch;
-    const uint64_t process = cairn_hash(head->address_space) + head->pid;
-    scratch->rule_owner = cairn_hash(cairn_hash(process) + head->rule_epoch) &
+    const volatile struct cairn_process_bucket* bucket =
+        &env->cache->processes[head->pid % CAIRN_PROCESS_BUCKETS];
+    head->rule_epoch = bucket->epoch;
+    scratch->rule_owner = cairn_hash(process_hash(head) + head->rule_epoch) &
                           ~(CAIRN_RULES - 1ULL);
     scratch->last_mapping.size = 0;
   }

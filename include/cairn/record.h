@@ -35,12 +35,15 @@ struct cairn_sample_head {
   uint32_t tid;
   uint16_t cpu;
   uint16_t runtime_words;  // The size of its cairn_runtime_stack, if any.
-  // cairn_rule_cache.epoch when the walk began.
+  // cairn_process_bucket.epoch when the walk began.
   uint32_t rule_epoch;
+  // Differs from that of an earlier sample if the process's mappings may have
+  // changed since. 0 if the kernel keeps nothing that tells.
+  uint64_t mapping_stamp;
   char process_name[CAIRN_NAME_SIZE];
   char thread_name[CAIRN_NAME_SIZE];
 };
-CAIRN_ASSERT_SIZE(cairn_sample_head, 88);
+CAIRN_ASSERT_SIZE(cairn_sample_head, 96);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, kind, 0);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, stop_reason, 1);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, user_frames, 2);
@@ -55,8 +58,9 @@ CAIRN_ASSERT_OFFSET(cairn_sample_head, tid, 44);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, cpu, 48);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, runtime_words, 50);
 CAIRN_ASSERT_OFFSET(cairn_sample_head, rule_epoch, 52);
-CAIRN_ASSERT_OFFSET(cairn_sample_head, process_name, 56);
-CAIRN_ASSERT_OFFSET(cairn_sample_head, thread_name, 72);
+CAIRN_ASSERT_OFFSET(cairn_sample_head, mapping_stamp, 56);
+CAIRN_ASSERT_OFFSET(cairn_sample_head, process_name, 64);
+CAIRN_ASSERT_OFFSET(cairn_sample_head, thread_name, 80);
 
 // Only the frames in use are sent: the user's, a runtime's and the kernel's,
 // each leaf first. The payload follows them.
@@ -64,7 +68,7 @@ struct cairn_sample {
   struct cairn_sample_head head;
   uint64_t frames[1];
 };
-CAIRN_ASSERT_OFFSET(cairn_sample, frames, 88);
+CAIRN_ASSERT_OFFSET(cairn_sample, frames, 96);
 
 // Where the word `index` of the frames is, or the payload after that many.
 CAIRN_INLINE uint64_t cairn_frame_offset(uint64_t index) {
@@ -88,11 +92,13 @@ struct cairn_paused_walk {
   uint8_t kind;
   uint8_t padding[3];
   uint32_t tid;
+  uint64_t time_ns;  // When its sample was begun.
   struct cairn_walk walk;
 };
-CAIRN_ASSERT_SIZE(cairn_paused_walk, 864);
+CAIRN_ASSERT_SIZE(cairn_paused_walk, 872);
 CAIRN_ASSERT_OFFSET(cairn_paused_walk, tid, 4);
-CAIRN_ASSERT_OFFSET(cairn_paused_walk, walk, 8);
+CAIRN_ASSERT_OFFSET(cairn_paused_walk, time_ns, 8);
+CAIRN_ASSERT_OFFSET(cairn_paused_walk, walk, 16);
 
 #define CAIRN_MAX_COPIED_PAGES 128
 

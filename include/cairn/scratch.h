@@ -40,7 +40,7 @@ struct cairn_scratch {
   uint64_t window[CAIRN_WINDOW_SIZE / 8];
   struct cairn_sample sample;  // Runs on past the struct's end.
 };
-CAIRN_ASSERT(sizeof(struct cairn_scratch) == 12912);
+CAIRN_ASSERT(sizeof(struct cairn_scratch) == 12920);
 CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 12816);
 
 // Before the kernel's frames.

@@ -7,7 +7,7 @@
 
 // Fixed before loading, so that the verifier drops what is turned off.
 struct cairn_settings {
-  uint64_t ring_size;
+  uint64_t ring_size;       // Of each one.
   uint64_t signature_mask;  // See cairn_walk.
   uint32_t max_depth;
   uint32_t pid_namespace;  // Its inode; 0 for the initial one.
@@ -21,7 +21,8 @@ struct cairn_settings {
   uint64_t cgroup_id;  // With only_cgroup.
   uint8_t walk_runtimes;
   uint8_t has_task_pt_regs;  // The kernel has that helper.
-  uint8_t padding[6];
+  uint8_t has_many_rings;
+  uint8_t padding[5];
 };
 CAIRN_ASSERT_SIZE(cairn_settings, 56);
 CAIRN_ASSERT_OFFSET(cairn_settings, ring_size, 0);
@@ -38,6 +39,7 @@ CAIRN_ASSERT_OFFSET(cairn_settings, own_pid, 36);
 CAIRN_ASSERT_OFFSET(cairn_settings, cgroup_id, 40);
 CAIRN_ASSERT_OFFSET(cairn_settings, walk_runtimes, 48);
 CAIRN_ASSERT_OFFSET(cairn_settings, has_task_pt_regs, 49);
+CAIRN_ASSERT_OFFSET(cairn_settings, has_many_rings, 50);
 
 // The idle task belongs to no process, cgroup, user or inner PID namespace.
 CAIRN_INLINE int cairn_targets_idle_task(
@@ -49,6 +51,14 @@ CAIRN_INLINE int cairn_targets_idle_task(
 // Followed processes are a bit each, so the set cannot fill up. This covers the
 // kernel's PID_MAX_LIMIT.
 #define CAIRN_PID_WORDS (4 * 1024 * 1024 / 64)
+
+#define CAIRN_MAX_CPUS 8192  // The kernel's own limit.
+
+// While timers run only on the CPUs that the targets are bound to.
+struct cairn_timer_cover {
+  uint64_t has_timer[CAIRN_MAX_CPUS / 64];  // A bit for each CPU.
+  uint64_t was_left;  // BPF sets it when a target goes to another.
+};
 
 // Indexes of the per-CPU counters.
 enum cairn_counter {

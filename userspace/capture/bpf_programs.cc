@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdlib>
+#include <future>
 
 #include "cairn/scratch.h"
 #include "userspace/base/status_macros.h"
@@ -28,7 +29,9 @@ using FullVariables = cairn_bpf::cairn_bpf__bss;
 using BasicVariables = cairn_basic_bpf::cairn_basic_bpf__bss;
 static_assert(sizeof(FullVariables) == sizeof(BasicVariables) &&
               offsetof(FullVariables, runtime_tables) ==
-                  offsetof(BasicVariables, runtime_tables));
+                  offsetof(BasicVariables, runtime_tables) &&
+              offsetof(FullVariables, timer_cover) ==
+                  offsetof(BasicVariables, timer_cover));
 
 // As cairn_bpf__open, which has no choice of bytes.
 cairn_bpf* OpenObject(bool is_basic) {
@@ -52,11 +55,13 @@ void SizeScratch(bpf_map* scratch, const cairn_settings& settings,
 }
 
 absl::StatusOr<std::unique_ptr<BpfPrograms>> BpfPrograms::Load(
-    const cairn_settings& settings, ProgramChoice choice) {
+    const cairn_settings& settings, ProgramChoice choice,
+    size_t mapping_pool_size) {
   SetUpLibbpfLog();
   cairn_bpf* object = OpenObject(choice.is_basic);
   if (object == nullptr) return ErrnoError("cannot open the BPF programs");
   std::unique_ptr<BpfPrograms> programs(new BpfPrograms(object));
+  programs->mapping_pool_size_ = mapping_pool_size;
   RETURN_IF_ERROR(programs->Configure(settings, choice));
   RETURN_IF_ERROR(programs->MapTables(settings));
   return programs;
@@ -70,14 +75,20 @@ absl::Status BpfPrograms::Configure(const cairn_settings& settings,
   const auto& maps = object_->maps;
   const auto& programs = object_->progs;
   bpf_map__set_max_entries(maps.ring, settings.ring_size);
-  if (!settings.use_unwind_rules) {
-    bpf_map__set_max_entries(maps.process_tables, 1);
+  if (settings.has_many_rings) {
+    bpf_map__set_max_entries(maps.other_rings, libbpf_num_possible_cpus());
+  }
+  if (settings.use_unwind_rules) {
+    bpf_map__set_max_entries(maps.mapping_pool, mapping_pool_size_);
+  } else {
     bpf_map__set_max_entries(maps.copy_plans, 1);
     bpf_map__set_max_entries(maps.vms, 1);
   }
   bpf_program__set_autoload(programs.cairn_follow_fork,
                             settings.only_followed_pids != 0);
   bpf_program__set_autoload(programs.cairn_sample, choice.sample);
+  bpf_program__set_autoload(programs.cairn_place_moved, choice.timer_cover);
+  bpf_program__set_autoload(programs.cairn_place_new, choice.timer_cover);
   if (choice.sample) SizeScratch(maps.sample_scratch, settings, 0);
   CallProbes::Configure(*object_, settings, choice.calls);
   WaitWatcher::Configure(*object_, settings, choice.waits);
@@ -116,11 +127,43 @@ absl::Status BpfPrograms::MapTables(const cairn_settings& settings) {
                                       bpf_map__fd(object_->maps.rule_cache), 0,
                                       sizeof(cairn_rule_cache), kReadWrite,
                                       "the unwind rules"));
+    ASSIGN_OR_RETURN(
+        mapping_pool_,
+        MapShared<cairn_mapping>(bpf_map__fd(object_->maps.mapping_pool), 0,
+                                 mapping_pool_size_ * sizeof(cairn_mapping),
+                                 kReadWrite, "the processes' tables"));
   }
   return absl::OkStatus();
 }
 
 int BpfPrograms::ring_fd() const { return bpf_map__fd(object_->maps.ring); }
+
+absl::StatusOr<std::vector<UniqueFd>> BpfPrograms::AddRings(
+    absl::Span<const CpuSet> groups) {
+  std::vector<UniqueFd> rings;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    rings.emplace_back(bpf_map_create(BPF_MAP_TYPE_RINGBUF, "ring", 0, 0,
+                                      object_->rodata->settings.ring_size,
+                                      nullptr));
+    if (!rings.back().valid()) return ErrnoError("cannot make a ring buffer");
+  }
+  // Each update waits for an RCU grace period. At once, they share one.
+  const int by_cpu = bpf_map__fd(object_->maps.other_rings);
+  std::vector<std::future<int>> updates;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    for (const int cpu : groups[i]) {
+      updates.push_back(std::async([by_cpu, cpu, ring = rings[i].get()] {
+        return -bpf_map_update_elem(by_cpu, &cpu, &ring, BPF_ANY);
+      }));
+    }
+  }
+  for (std::future<int>& update : updates) {
+    if (const int error = update.get(); error != 0) {
+      return ErrnoError("cannot give a CPU its ring buffer", error);
+    }
+  }
+  return rings;
+}
 
 SampleProgram BpfPrograms::sample_program() const {
   return {bpf_program__fd(object_->progs.cairn_sample),
@@ -157,16 +200,6 @@ absl::Status BpfPrograms::SetCgroup(const std::string& path) {
     return ErrnoError("cannot select the cgroup " + path);
   }
   return absl::OkStatus();
-}
-
-// A table that cannot be written only means more stack copies.
-void BpfPrograms::SetProcessTable(uint32_t pid,
-                                  const cairn_process_table* table) {
-  const int tables = bpf_map__fd(object_->maps.process_tables);
-  if (table == nullptr ||
-      bpf_map_update_elem(tables, &pid, table, BPF_ANY) != 0) {
-    bpf_map_delete_elem(tables, &pid);
-  }
 }
 
 void BpfPrograms::SetVm(uint32_t pid, const cairn_vm* vm) {

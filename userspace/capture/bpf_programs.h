@@ -12,6 +12,7 @@
 #include "cairn/settings.h"
 #include "userspace/base/memory_map.h"
 #include "userspace/capture/calls/call_probes.h"
+#include "userspace/capture/perf/cpu_set.h"
 #include "userspace/capture/perf/perf_event.h"
 #include "userspace/events/sample_source.h"
 
@@ -24,8 +25,9 @@ namespace cairn {
 struct ProgramChoice {
   bool sample = false;
   bool waits = false;
+  bool timer_cover = false;
   const CallProbeOptions* calls = nullptr;
-  bool is_basic = false;  // See bpf/dialect.h. It goes with `sample` alone.
+  bool is_basic = false;  // See bpf/dialect.h. It has no waits or calls.
 };
 
 // Gives a scratch map an entry for each CPU, before the object is loaded.
@@ -39,13 +41,17 @@ class BpfPrograms : public WalkerTables {
  public:
   // Also starts following forks, if the settings name processes.
   static absl::StatusOr<std::unique_ptr<BpfPrograms>> Load(
-      const cairn_settings& settings, ProgramChoice choice);
+      const cairn_settings& settings, ProgramChoice choice,
+      size_t mapping_pool_size);
   BpfPrograms(const BpfPrograms&) = delete;
   BpfPrograms& operator=(const BpfPrograms&) = delete;
   ~BpfPrograms() override;
 
   cairn_bpf& object() { return *object_; }
-  int ring_fd() const;
+  int ring_fd() const;  // Of the first ring buffer.
+  // Makes one for each group of CPUs, if the settings ask for many.
+  absl::StatusOr<std::vector<UniqueFd>> AddRings(
+      absl::Span<const CpuSet> groups);
   SampleProgram sample_program() const;
 
   void Follow(uint32_t pid);
@@ -54,7 +60,9 @@ class BpfPrograms : public WalkerTables {
 
   // These four need settings that ask for unwind rules.
   cairn_rule_cache& rule_cache() override { return *rule_cache_; }
-  void SetProcessTable(uint32_t pid, const cairn_process_table* table) override;
+  absl::Span<cairn_mapping> mapping_pool() override {
+    return {mapping_pool_.get(), mapping_pool_size_};
+  }
   void SetVm(uint32_t pid, const cairn_vm* vm) override;
   void SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) override;
 
@@ -69,6 +77,8 @@ class BpfPrograms : public WalkerTables {
   cairn_bpf* object_;
   MemoryMap<uint64_t> followed_pids_;
   MemoryMap<cairn_rule_cache> rule_cache_;
+  MemoryMap<cairn_mapping> mapping_pool_;
+  size_t mapping_pool_size_ = 0;
 };
 
 }  // namespace cairn

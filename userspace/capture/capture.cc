@@ -21,8 +21,13 @@
 namespace cairn {
 namespace {
 
-size_t TaskRingSize() {
-  return libbpf_num_possible_cpus() <= 8 ? 512 << 10 : 128 << 10;
+// A cover counts for nothing here, as it may end at any time.
+CpuSet SampledCpus(const CaptureOptions& options, const CpuSet& online) {
+  CpuSet sampled = online;
+  std::erase_if(sampled, [&](int cpu) {
+    return options.cpus && !options.cpus->contains(cpu);
+  });
+  return sampled.empty() ? online : sampled;
 }
 
 absl::Status CheckKernelSupports(const CaptureOptions& options) {
@@ -42,23 +47,28 @@ absl::StatusOr<std::unique_ptr<Capture>> Capture::Open(CaptureOptions options) {
   std::unique_ptr<Capture> capture(new Capture(std::move(options)));
   capture->cpus_checked_ns_ = MonotonicNanos();
   ASSIGN_OR_RETURN(const CpuSet online, OnlineCpus());
-  RETURN_IF_ERROR(capture->OpenPrograms(online.size()));
+  RETURN_IF_ERROR(capture->OpenPrograms(online));
   RETURN_IF_ERROR(capture->OpenCpus(online));
   return capture;
 }
 
-absl::Status Capture::LoadPrograms(const cairn_settings& settings) {
+absl::Status Capture::LoadPrograms(const cairn_settings& settings,
+                                   const BufferPlan& plan,
+                                   bool has_timer_cover) {
   const absl::Status room_for_maps = MakeRoomForMaps();
   ProgramChoice choice = {.sample = options_.sampling.has_value(),
                           .waits = options_.wait_threshold_ns.has_value(),
+                          .timer_cover = has_timer_cover,
                           .calls = options_.calls ? &*options_.calls : nullptr};
   const bool would_basic_do = !choice.waits && choice.calls == nullptr;
   choice.is_basic = would_basic_do && !ProbeFullPrograms().ok();
-  auto loaded = BpfPrograms::Load(settings, choice);
+  auto loaded = BpfPrograms::Load(settings, choice, plan.mapping_pool_size);
   // A kernel with every helper may still have a verifier that is too weak.
   if (!loaded.ok() && !choice.is_basic && would_basic_do) {
     choice.is_basic = true;
-    if (auto basic = BpfPrograms::Load(settings, choice); basic.ok()) {
+    if (auto basic =
+            BpfPrograms::Load(settings, choice, plan.mapping_pool_size);
+        basic.ok()) {
       options_.warn(absl::StrCat(loaded.status().message(),
                                  "; going on with the basic ones"));
       loaded = std::move(basic);
@@ -73,7 +83,7 @@ absl::Status Capture::LoadPrograms(const cairn_settings& settings) {
   return absl::OkStatus();
 }
 
-absl::Status Capture::OpenPrograms(size_t cpu_count) {
+absl::Status Capture::OpenPrograms(const CpuSet& online) {
   poller_.Reset(epoll_create1(EPOLL_CLOEXEC));
   if (!poller_.valid()) return ErrnoError("epoll_create");
   const Target& target = options_.target;
@@ -82,8 +92,9 @@ absl::Status Capture::OpenPrograms(size_t cpu_count) {
   if (!target.cgroup.empty() && stat(target.cgroup.c_str(), &cgroup) != 0) {
     return ErrnoError("cannot open the cgroup " + target.cgroup);
   }
+  const BufferPlan plan = PlanBuffers(options_, SampledCpus(options_, online));
   const cairn_settings settings = {
-      .ring_size = RingSize(options_, cpu_count),
+      .ring_size = plan.ring_size,
       .signature_mask = arch::SignatureMask(),
       .max_depth = options_.max_depth,
       .pid_namespace = PrivateNamespace(kPidNamespace),
@@ -96,14 +107,18 @@ absl::Status Capture::OpenPrograms(size_t cpu_count) {
       .own_pid = static_cast<uint32_t>(getpid()),
       .cgroup_id = cgroup.st_ino,
       .walk_runtimes = options_.walk_runtimes,
-      .has_task_pt_regs = HasTaskPtRegs()};
-  RETURN_IF_ERROR(LoadPrograms(settings));
+      .has_task_pt_regs = HasTaskPtRegs(),
+      .has_many_rings = plan.rings.size() > 1};
+  const std::optional<CpuSet> covered = TimerCover::Choose(options_, online);
+  RETURN_IF_ERROR(LoadPrograms(settings, plan, covered.has_value()));
   for (const uint32_t pid : target.pids) programs_->Follow(pid);
   if (settings.only_cgroup)
     RETURN_IF_ERROR(programs_->SetCgroup(target.cgroup));
-  ASSIGN_OR_RETURN(samples_,
-                   SampleRing::Map(programs_->ring_fd(), settings.ring_size));
-  WakeOn(programs_->ring_fd());
+  RETURN_IF_ERROR(OpenRings(plan));
+  if (covered) {
+    ASSIGN_OR_RETURN(cover_,
+                     TimerCover::Attach(programs_->object(), *covered, target));
+  }
   if (options_.wait_threshold_ns) {
     ASSIGN_OR_RETURN(waits_, WaitWatcher::Attach(programs_->object(),
                                                  *options_.wait_threshold_ns));
@@ -111,6 +126,18 @@ absl::Status Capture::OpenPrograms(size_t cpu_count) {
   if (options_.calls) {
     ASSIGN_OR_RETURN(calls_,
                      CallProbes::Attach(programs_->object(), *options_.calls));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Capture::OpenRings(const BufferPlan& plan) {
+  ASSIGN_OR_RETURN(other_rings_,
+                   programs_->AddRings(absl::MakeSpan(plan.rings).subspan(1)));
+  for (size_t i = 0; i < plan.rings.size(); ++i) {
+    const int fd = i == 0 ? programs_->ring_fd() : other_rings_[i - 1].get();
+    ASSIGN_OR_RETURN(SampleRing ring, SampleRing::Map(fd, plan.ring_size));
+    samples_.Add(std::move(ring));
+    WakeOn(fd);
   }
   return absl::OkStatus();
 }
@@ -139,13 +166,13 @@ absl::Status Capture::OpenCpus(const CpuSet& online) {
 // Task events come from every CPU, whichever ones are sampled.
 absl::Status Capture::OpenCpu(int number) {
   const uint64_t online_stamp = CpuOnlineStamp(number);
-  ASSIGN_OR_RETURN(TaskRing tasks, TaskRing::Open(number, TaskRingSize(),
+  ASSIGN_OR_RETURN(TaskRing tasks, TaskRing::Open(number, kTaskRingSize,
                                                   options_.wake_for_tasks));
   UniqueFd sampler;
   if (options_.sampling &&
       (!options_.cpus || options_.cpus->contains(number))) {
     ASSIGN_OR_RETURN(sampler, OpenSampler(number));
-    if (started_) SetEventEnabled(sampler, true);
+    if (started_ && NeedsTimer(number)) SetEventEnabled(sampler, true);
   }
   Watch(tasks.fd(), /*is_task_ring=*/true);
   cpus_.emplace(number,
@@ -183,16 +210,31 @@ absl::Status Capture::Start(int64_t start_ns) {
   started_ = true;
   if (waits_) waits_->Start(start_ns);
   if (calls_) calls_->Start();
+  StartTimers([&](int cpu) { return NeedsTimer(cpu); });
+  WidenCoverIfLeft();
+  return absl::OkStatus();
+}
+
+void Capture::StartTimers(absl::FunctionRef<bool(int cpu)> is_wanted) {
   std::vector<const UniqueFd*> samplers;
   for (const auto& [number, cpu] : cpus_) {
-    if (cpu.sampler.valid()) samplers.push_back(&cpu.sampler);
+    if (cpu.sampler.valid() && is_wanted(number)) {
+      samplers.push_back(&cpu.sampler);
+    }
   }
   if (options_.sampling) EnableOutOfStep(*options_.sampling, samplers);
-  return absl::OkStatus();
+}
+
+void Capture::WidenCoverIfLeft() {
+  if (!started_ || !cover_ || !cover_->WasLeft()) return;
+  StartTimers([&](int cpu) { return !NeedsTimer(cpu); });
+  cover_->Detach();
+  cover_.reset();
 }
 
 void Capture::Poll(int64_t timeout_ns, Drain drain) {
   Wait(std::min(timeout_ns, options_.tick_ns));
+  WidenCoverIfLeft();
   if (MonotonicNanos() - cpus_checked_ns_ >= options_.tick_ns)
     FollowCpuChanges();
   drain();

@@ -12,11 +12,13 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/unique_fd.h"
 #include "userspace/capture/bpf_programs.h"
+#include "userspace/capture/buffer_plan.h"
 #include "userspace/capture/capture_options.h"
+#include "userspace/capture/merged_rings.h"
 #include "userspace/capture/perf/cpu_set.h"
 #include "userspace/capture/perf/perf_event.h"
 #include "userspace/capture/perf/task_ring.h"
-#include "userspace/capture/sample_ring.h"
+#include "userspace/capture/timer_cover.h"
 #include "userspace/capture/wait_watcher.h"
 #include "userspace/events/sample_source.h"
 
@@ -24,7 +26,7 @@ namespace cairn {
 
 // The kernel as a source of samples.
 //
-// It owns the BPF programs, the ring buffer that they write to, and two perf
+// It owns the BPF programs, the ring buffers that they write to, and two perf
 // events on each CPU: one that runs the sampling program, and one that reports
 // mappings, forks, execs and exits. Task events flow from Open on, and samples
 // between Start and Stop. Poll sleeps in epoll until a ring buffer or a WakeOn
@@ -56,7 +58,7 @@ class Capture : public SampleSource {
   void Poll(int64_t timeout_ns, Drain drain) override;
   int64_t Stop(Drain drain) override;
   bool DrainRecords(absl::FunctionRef<void(absl::string_view)> visit) override {
-    return samples_->Drain(visit);
+    return samples_.Drain(MonotonicNanos(), visit);
   }
   void DrainTaskEvents(std::vector<TaskEvent>& events) override;
   SourceCounts Count() const override { return programs_->Count(); }
@@ -69,11 +71,16 @@ class Capture : public SampleSource {
   };
 
   explicit Capture(CaptureOptions options) : options_(std::move(options)) {}
-  absl::Status OpenPrograms(size_t cpu_count);
-  absl::Status LoadPrograms(const cairn_settings& settings);
+  absl::Status OpenPrograms(const CpuSet& online);
+  absl::Status LoadPrograms(const cairn_settings& settings,
+                            const BufferPlan& plan, bool has_timer_cover);
+  absl::Status OpenRings(const BufferPlan& plan);
   absl::Status OpenCpus(const CpuSet& online);
   absl::Status OpenCpu(int number);
   absl::StatusOr<UniqueFd> OpenSampler(int cpu);
+  bool NeedsTimer(int cpu) const { return !cover_ || cover_->Contains(cpu); }
+  void StartTimers(absl::FunctionRef<bool(int cpu)> is_wanted);
+  void WidenCoverIfLeft();
   void Watch(int fd, bool is_task_ring);
   void Wait(int64_t timeout_ns);
   // Opens events on CPUs that have come online.
@@ -85,7 +92,9 @@ class Capture : public SampleSource {
   std::unique_ptr<BpfPrograms> programs_;
   std::optional<CallProbes> calls_;
   std::optional<WaitWatcher> waits_;
-  std::optional<SampleRing> samples_;
+  std::optional<TimerCover> cover_;  // Without it, every CPU has a timer.
+  std::vector<UniqueFd> other_rings_;
+  MergedRings samples_;
   std::map<int, Cpu> cpus_;
   std::vector<TaskEvent> held_events_;
   int64_t cpus_checked_ns_ = 0;

@@ -2,8 +2,6 @@
 
 #include <sys/utsname.h>
 
-#include <algorithm>
-#include <bit>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
@@ -31,23 +29,6 @@ std::vector<uint32_t> CgroupPids(const std::string& cgroup) {
 }
 
 }  // namespace
-
-uint64_t RingSize(const CaptureOptions& options, size_t cpu_count) {
-  constexpr uint64_t kMebibyte = 1 << 20;
-  constexpr uint64_t kTypicalSample = 400;
-  if (options.ring_size != 0) return options.ring_size;
-  // Calls come in bursts that samples do not.
-  if (options.calls) return 32 * kMebibyte;
-  const uint64_t rate =
-      options.sampling ? options.sampling->frequency * cpu_count : 0;
-  // Room for the samples between two ticks and a margin: five seconds' worth
-  // for a continuous run, and otherwise half a second's. At the least, a few of
-  // the largest stack copies fit.
-  const uint64_t bytes =
-      rate * (options.is_continuous ? 2048 : kTypicalSample / 2);
-  const uint64_t least = (options.is_continuous ? 2 : 8) * kMebibyte;
-  return std::clamp(std::bit_ceil(bytes), least, 256 * kMebibyte);
-}
 
 std::vector<uint32_t> PresentPids(const Target& target) {
   if (!target.pids.empty()) return target.pids;

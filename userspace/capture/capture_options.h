@@ -40,14 +40,12 @@ struct CaptureOptions {
   bool wake_for_tasks = true;
   // How long samples may wait in the ring buffer. Longer is cheaper.
   int64_t tick_ns = 100 * kNanosPerMilli;
-  uint64_t ring_size = 0;  // A power of two, or 0 for RingSize to choose.
+  // Of all ring buffers: a power of two, or 0 for PlanBuffers to choose.
+  uint64_t ring_size = 0;
   // The run has no end, so its ring buffer is to be as small as will do.
   bool is_continuous = false;
   WarningSink warn;
 };
-
-// The size of the ring buffer for samples, in bytes.
-uint64_t RingSize(const CaptureOptions& options, size_t cpu_count);
 
 // The processes that are targets now, or perhaps more.
 std::vector<uint32_t> PresentPids(const Target& target);

@@ -28,20 +28,35 @@ SampleRing::SampleRing(MemoryMap<uint64_t> consumer, MemoryMap<char> producer,
       bytes_(std::move(bytes)) {}
 
 bool SampleRing::Drain(absl::FunctionRef<void(absl::string_view)> visit) {
-  const uint64_t end = __atomic_load_n(
-      reinterpret_cast<const uint64_t*>(producer_.get()), __ATOMIC_ACQUIRE);
-  for (uint64_t position = *consumer_; position < end;) {
-    const uint32_t header =
-        __atomic_load_n(reinterpret_cast<const uint32_t*>(bytes_.At(position)),
-                        __ATOMIC_ACQUIRE);
-    if ((header & BPF_RINGBUF_BUSY_BIT) != 0) return false;
-    const uint32_t size = header & ~BPF_RINGBUF_DISCARD_BIT;
-    position += BPF_RINGBUF_HDR_SZ;
-    if (size == header) visit(bytes_.Record(position, size));
-    position += (size + 7) & ~7U;
-    __atomic_store_n(consumer_.get(), position, __ATOMIC_RELEASE);
+  Look();
+  for (; const std::optional<absl::string_view> record = Front(); Pop()) {
+    visit(*record);
   }
-  return true;
+  return is_drained();
+}
+
+void SampleRing::Look() {
+  end_ = __atomic_load_n(reinterpret_cast<const uint64_t*>(producer_.get()),
+                         __ATOMIC_ACQUIRE);
+}
+
+std::optional<absl::string_view> SampleRing::Front() {
+  for (; !is_drained(); Pop()) {
+    const uint32_t header =
+        __atomic_load_n(reinterpret_cast<const uint32_t*>(bytes_.At(position_)),
+                        __ATOMIC_ACQUIRE);
+    if ((header & BPF_RINGBUF_BUSY_BIT) != 0) break;
+    const uint32_t size = header & ~BPF_RINGBUF_DISCARD_BIT;
+    const uint64_t start = position_ + BPF_RINGBUF_HDR_SZ;
+    next_position_ = start + ((size + 7) & ~7U);
+    if (size == header) return bytes_.Record(start, size);
+  }
+  return std::nullopt;
+}
+
+void SampleRing::Pop() {
+  position_ = next_position_;
+  __atomic_store_n(consumer_.get(), position_, __ATOMIC_RELEASE);
 }
 
 }  // namespace cairn

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -24,6 +25,15 @@ class SampleRing {
   // that was still being written.
   bool Drain(absl::FunctionRef<void(absl::string_view)> visit);
 
+  // The same a step at a time. Look lets Front see the records written so far.
+  void Look();
+  // Nothing at their end, or at a record that is still being written. It holds
+  // until Pop.
+  std::optional<absl::string_view> Front();
+  void Pop();
+  // Whether all that Look let in has been read.
+  bool is_drained() const { return position_ >= end_; }
+
  private:
   SampleRing(MemoryMap<uint64_t> consumer, MemoryMap<char> producer,
              RingBytes bytes);
@@ -31,6 +41,9 @@ class SampleRing {
   MemoryMap<uint64_t> consumer_;
   MemoryMap<char> producer_;  // Its position's page, then the data.
   RingBytes bytes_;
+  uint64_t position_ = 0;
+  uint64_t next_position_ = 0;  // Past the record that Front gave.
+  uint64_t end_ = 0;
 };
 
 }  // namespace cairn

@@ -66,6 +66,19 @@ bool DecodeKind(uint8_t record_kind, SampleEvent& sample) {
 
 }  // namespace
 
+int64_t RecordTime(absl::string_view record) {
+  if (const auto* paused =
+          Whole<cairn_paused_walk>(record, CAIRN_RECORD_PAUSED_WALK)) {
+    return paused->time_ns;
+  }
+  const auto* head = reinterpret_cast<const cairn_sample_head*>(record.data());
+  return record.size() < sizeof(*head) ||
+                 head->kind == CAIRN_RECORD_STACK_PAGE ||
+                 head->kind == CAIRN_RECORD_DEFINITION
+             ? 0
+             : head->time_ns;
+}
+
 std::optional<SampleEvent> RecordDecoder::Decode(absl::string_view record) {
   if (const auto* paused =
           Whole<cairn_paused_walk>(record, CAIRN_RECORD_PAUSED_WALK)) {
@@ -105,7 +118,7 @@ std::optional<SampleEvent> RecordDecoder::DecodeSample(
       .cpu = head->cpu,
       .task = {head->pid, head->tid, head->address_space, head->cgroup,
                std::bit_cast<TaskName>(head->process_name),
-               std::bit_cast<TaskName>(head->thread_name)},
+               std::bit_cast<TaskName>(head->thread_name), head->mapping_stamp},
       .user_frames = FramesIn<NativeFrame>(record, 0, head->user_frames),
       .kernel_frames = FramesIn<KernelFrame>(
           record, head->user_frames + head->runtime_words, head->kernel_frames),

@@ -11,6 +11,10 @@
 
 namespace cairn {
 
+// By which the records of several ring buffers are put in one order. 0 for a
+// record that is due as soon as it is first in its ring.
+int64_t RecordTime(absl::string_view record);
+
 // Turns the records of BPF's ring buffer, in order, into samples. Nothing past
 // this class knows their layout.
 //

@@ -27,6 +27,8 @@ struct SampledTask {
   uint64_t cgroup = 0;  // 0 unless the source was asked for it.
   TaskName process_name{};
   TaskName thread_name{};
+  // If two samples have the same, other than 0, no mapping changed in between.
+  uint64_t mapping_stamp = 0;
 };
 
 // A thread's time off the CPU. The sample's own time is when it was reported.

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "cairn/copy_plan.h"
 #include "cairn/rule_tables.h"
 #include "cairn/runtime.h"
@@ -24,10 +25,9 @@ class WalkerTables {
   virtual ~WalkerTables() = default;
 
   virtual cairn_rule_cache& rule_cache() = 0;
-  // Null removes the process's table. The source may also drop one at any time.
-  virtual void SetProcessTable(uint32_t pid,
-                               const cairn_process_table* table) = 0;
-  virtual void SetVm(uint32_t pid, const cairn_vm* vm) = 0;  // The same.
+  virtual absl::Span<cairn_mapping> mapping_pool() = 0;
+  // Null removes it. The source may also drop one at any time.
+  virtual void SetVm(uint32_t pid, const cairn_vm* vm) = 0;
   virtual void SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) = 0;
 };
 

@@ -19,6 +19,10 @@ struct Process {
   bool was_snapshotted = false;
   // As its samples give it; see SampledTask.
   std::optional<uint64_t> address_space_token;
+  // That of its last sample whose mappings were known, and how many losses of
+  // task events it is known to have come through.
+  uint64_t mapping_stamp = 0;
+  uint64_t losses_passed = 0;
   // No two states of any address spaces share a number.
   uint64_t version = 0;
   int64_t next_rescan_ns = 0;

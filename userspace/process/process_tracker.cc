@@ -1,9 +1,9 @@
 #include "userspace/process/process_tracker.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "userspace/base/clock.h"
 #include "userspace/process/copied_code.h"
@@ -29,70 +29,74 @@ bool IsJitDump(absl::string_view path) {
 ProcessTracker::ProcessTracker(BinaryStore& binaries, Hooks hooks)
     : binaries_(binaries), host_(binaries.host()), hooks_(std::move(hooks)) {}
 
+// The youngest are the likeliest to end before their first sample is read.
+void ProcessTracker::Adopt(std::vector<uint32_t> pids, size_t most_mappings) {
+  std::ranges::sort(pids, std::greater());
+  size_t mappings = 0;
+  for (const uint32_t pid : pids) {
+    mappings += Snapshot(pid).memory.by_end().size();
+    if (mappings > most_mappings) break;
+  }
+}
+
 // /proc shows the present, which is ahead of the replay. What the events in
 // between changed is left out: they will bring it back in its own time.
-void ProcessTracker::Snapshot(absl::Span<const uint32_t> pids) {
-  absl::flat_hash_set<uint32_t> taken;
-  for (const uint32_t pid : pids) {
-    const ProcSnapshot snapshot = TakeProcSnapshot(host_.proc, pid);
-    Process& process = Restart(pid, !snapshot.mappings.empty());
-    process.was_snapshotted = true;
-    if (!process.is_known) ending_.try_emplace(pid, 0);
-    for (const MappingReport& report : snapshot.mappings) {
-      Mapping mapping = MappingOf(report, host_.clock.Now(), host_.clock);
-      OpenEarly(process, snapshot.tid, mapping, JitModules::Seen::kInProc);
-      if (MayHoldCopiedCode(mapping)) process.copy_searches_left = 1;
-      process.memory.Add(std::move(mapping));
-    }
-    if (snapshot.tid != pid) ending_.try_emplace(pid, 0);
-    taken.insert(pid);
+Process& ProcessTracker::Snapshot(uint32_t pid) {
+  const ProcSnapshot snapshot = TakeProcSnapshot(host_.proc, pid);
+  Process& process = Restart(pid, !snapshot.mappings.empty());
+  for (const MappingReport& report : snapshot.mappings) {
+    Mapping mapping = MappingOf(report, host_.clock.Now(), host_.clock);
+    OpenEarly(process, snapshot.tid, mapping, JitModules::Seen::kInProc);
+    if (MayHoldCopiedCode(mapping)) process.copy_searches_left = 1;
+    process.memory.Add(std::move(mapping));
   }
+  if (!process.is_known || snapshot.tid != pid) ending_.try_emplace(pid, 0);
   Refill();
-  for (const auto& [time_ns, event] : pending_) {
-    if (event.kind == Kind::kLoss) {
-      for (const uint32_t pid : taken)
-        Restart(pid, false).was_snapshotted = true;
-      break;
-    }
-    if (!taken.contains(event.pid)) continue;
-    if (event.kind == Kind::kMapping) {
-      processes_[event.pid].memory.Remove(event.mapping.start,
-                                          event.mapping.end);
-    } else if (event.kind != Kind::kLeaderExit) {
-      Restart(event.pid, false).was_snapshotted = true;
+  for (const TaskEvent* later : pending_.ChangesTo(pid)) {
+    if (later->kind == Kind::kMapping) {
+      process.memory.Remove(later->mapping.start, later->mapping.end);
+    } else {
+      Restart(pid, false);
     }
   }
-  for (const uint32_t pid : taken) hooks_.on_replace(processes_[pid]);
+  process.was_snapshotted = true;
+  hooks_.on_replace(process);
+  return process;
 }
 
 void ProcessTracker::Refill() {
   drained_until_ns_ = host_.clock.Now();
   std::vector<TaskEvent> events;
   hooks_.drain(events);
-  for (TaskEvent& event : events) {
-    const int64_t time_ns = event.time_ns;
-    pending_.emplace_hint(pending_.end(), time_ns, std::move(event));
-  }
+  for (TaskEvent& event : events) pending_.Add(std::move(event));
 }
 
 void ProcessTracker::AdvanceTo(int64_t time_ns) {
   if (time_ns > drained_until_ns_) Refill();
   replayed_until_ns_ = std::max(replayed_until_ns_, time_ns);
-  while (!pending_.empty() && pending_.begin()->first <= time_ns) {
-    Apply(pending_.extract(pending_.begin()).mapped());
+  while (const std::optional<TaskEvent> event = pending_.PopUntil(time_ns)) {
+    Apply(*event);
   }
 }
 
 Process* ProcessTracker::At(const SampledTask& task, int64_t time_ns) {
   AdvanceTo(time_ns);
-  if (time_ns <= lost_until_ns_) return nullptr;
   Process& process = processes_[task.pid];
   // A token that changed without an event means that we missed one.
-  if (process.address_space_token.value_or(task.address_space) !=
-          task.address_space ||
-      (!process.is_known && !process.was_snapshotted)) {
-    Snapshot({task.pid});
+  bool is_outdated = process.address_space_token.value_or(task.address_space) !=
+                         task.address_space ||
+                     (!process.is_known && !process.was_snapshotted);
+  // Any process may have had a lost event, except one whose stamp shows that
+  // it has had none at all.
+  const bool is_during_loss = time_ns <= lost_until_ns_;
+  if (is_during_loss || IsInDoubt(process)) {
+    is_outdated |= !process.is_known || task.mapping_stamp == 0 ||
+                   task.mapping_stamp != process.mapping_stamp;
+    if (is_during_loss && is_outdated) return nullptr;
+    if (!is_during_loss) process.losses_passed = losses_;
   }
+  if (is_outdated) Snapshot(task.pid);
+  process.mapping_stamp = task.mapping_stamp;
   process.address_space_token = task.address_space;
   if (process.newest_code) NoticeMovedCode(process, task.tid);
   if (process.copy_searches_left > 0 &&
@@ -123,17 +127,15 @@ void ProcessTracker::SearchForCopiedCode(Process& process) {
   if (changes.empty()) return;
   // As in Snapshot, /proc is ahead of the replay.
   Refill();
-  for (const auto& [time_ns, event] : pending_) {
-    if (event.kind == Kind::kLoss) return;
-    if (event.pid != process.pid || event.kind == Kind::kLeaderExit) continue;
-    if (event.kind != Kind::kMapping) return;
-    const MappingReport& later = event.mapping;
+  for (const TaskEvent* event : pending_.ChangesTo(process.pid)) {
+    if (event->kind != Kind::kMapping) return;
+    const MappingReport& later = event->mapping;
     const auto overlaps = [&](const Mapping& change) {
       return change.start < later.end && later.start < change.end;
     };
     if (std::erase_if(changes, overlaps) > 0) {
       process.copy_searches_left = std::max(process.copy_searches_left, 1);
-      process.next_copy_search_ns = time_ns;
+      process.next_copy_search_ns = event->time_ns;
     }
   }
   for (Mapping& change : changes) process.memory.Add(std::move(change));
@@ -155,7 +157,7 @@ void ProcessTracker::ExpectCodeAt(Process& process, RuntimeAddress address) {
     // /proc may no longer show whom it was forked from.
     std::shared_ptr<Binary> jit = process.jit;
     std::shared_ptr<const JitFork> jit_fork = process.jit_fork;
-    Snapshot({process.pid});
+    Snapshot(process.pid);
     if (process.is_known && jit != nullptr) process.jit = std::move(jit);
     if (process.is_known) process.jit_fork = std::move(jit_fork);
     if (process.copy_searches_left > 0) SearchForCopiedCode(process);
@@ -164,8 +166,12 @@ void ProcessTracker::ExpectCodeAt(Process& process, RuntimeAddress address) {
 }
 
 void ProcessTracker::Apply(const TaskEvent& event) {
-  if (event.kind == Kind::kLoss) return ApplyLoss(event);
-  if (event.time_ns <= lost_until_ns_) return;
+  if (event.kind == Kind::kLoss) {
+    ++losses_;
+    lost_until_ns_ = std::max(lost_until_ns_, event.until_ns);
+  }
+  if (event.time_ns <= lost_until_ns_ && event.kind != Kind::kLeaderExit)
+    return;
   if (event.kind == Kind::kFork) return ApplyFork(event);
   if (event.kind == Kind::kExec) {
     ending_.erase(event.pid);
@@ -203,9 +209,15 @@ void ProcessTracker::ApplyMapping(Process& process, const TaskEvent& event) {
 
 void ProcessTracker::ApplyFork(const TaskEvent& event) {
   const auto parent = processes_.find(event.parent_pid);
-  Process* known = parent != processes_.end() && parent->second.is_known
-                       ? &parent->second
-                       : nullptr;
+  Process* known = parent == processes_.end() ? nullptr : &parent->second;
+  // The child may be gone before its first sample is read.
+  if ((known == nullptr || IsInDoubt(*known)) && event.parent_pid != 0 &&
+      hooks_.is_target(event.parent_pid)) {
+    known = &Snapshot(event.parent_pid);
+  }
+  if (known != nullptr && (!known->is_known || IsInDoubt(*known))) {
+    known = nullptr;
+  }
   ending_.erase(event.pid);
   Process& child = Restart(event.pid, known != nullptr);
   if (known == nullptr) return;
@@ -218,20 +230,12 @@ void ProcessTracker::ApplyFork(const TaskEvent& event) {
   }
 }
 
-// Any process may have called exec or replaced a library unseen. Each is read
-// from /proc again at its first sample after the loss.
-void ProcessTracker::ApplyLoss(const TaskEvent& event) {
-  ++losses_;
-  lost_until_ns_ = std::max(lost_until_ns_, event.until_ns);
-  for (const auto& [pid, process] : processes_) {
-    Restart(pid, false);
-    ending_.try_emplace(pid, 0);
-  }
-}
-
 Process& ProcessTracker::Restart(uint32_t pid, bool is_known) {
   Process& process = processes_[pid];
-  process = {.pid = pid, .is_known = is_known, .version = ++last_version_};
+  process = {.pid = pid,
+             .is_known = is_known,
+             .losses_passed = losses_,
+             .version = ++last_version_};
   return process;
 }
 
@@ -264,6 +268,15 @@ const std::shared_ptr<Binary>& ProcessTracker::JitOf(Process& process,
 }
 
 void ProcessTracker::Reap() {
+  // An exit may have been among lost events, so then each is asked in turn.
+  constexpr uint32_t kReapsPerRound = 16;
+  ++reaps_;
+  for (const auto& [pid, process] : processes_) {
+    if (losses_ == 0) break;
+    if ((pid + reaps_) % kReapsPerRound == 0 && !host_.proc.HasTask(pid)) {
+      ending_.try_emplace(pid, 0);
+    }
+  }
   absl::erase_if(ending_, [&](auto& entry) {
     auto& [pid, gone_ns] = entry;
     if (gone_ns == 0 && !host_.proc.HasTask(pid)) {

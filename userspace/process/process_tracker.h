@@ -3,17 +3,16 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
-#include "absl/types/span.h"
 #include "userspace/events/sample_event.h"
 #include "userspace/events/task_event.h"
 #include "userspace/modules/binary_store.h"
 #include "userspace/process/process.h"
+#include "userspace/process/task_event_queue.h"
 
 namespace cairn {
 
@@ -43,15 +42,17 @@ class ProcessTracker {
 
   Host host() const { return host_; }
 
-  // Learns from /proc how these processes stand at the present point of the
-  // replay. Events must be flowing already.
-  void Snapshot(absl::Span<const uint32_t> pids);
+  // For the processes that were there before the recording. Events must be
+  // flowing already. They are read from /proc until `most_mappings` are known,
+  // and the others when they are first sampled, or fork.
+  void Adopt(std::vector<uint32_t> pids, size_t most_mappings);
 
   // No sample from before `time_ns` may be outstanding.
   void AdvanceTo(int64_t time_ns);
 
   // The process of a sample that has a user stack, as it was then; null if
-  // events of that time were lost. It holds until the next advance.
+  // events of that time were lost, and it may have had some. It holds until the
+  // next advance.
   Process* At(const SampledTask& task, int64_t time_ns);
 
   // For a process seen running at `address`. The kernel does not report code
@@ -69,10 +70,14 @@ class ProcessTracker {
   uint64_t losses() const { return losses_; }
 
  private:
+  // Learns from /proc how a process stands at the present point of the replay.
+  Process& Snapshot(uint32_t pid);
+  bool IsInDoubt(const Process& process) const {
+    return process.losses_passed != losses_;
+  }
   void Refill();
   void Apply(const TaskEvent& event);
   void ApplyFork(const TaskEvent& event);
-  void ApplyLoss(const TaskEvent& event);
   Process& Restart(uint32_t pid, bool is_known);
   void ApplyMapping(Process& process, const TaskEvent& event);
   // Resolves a target's file at once, while it is likely to be there.
@@ -86,14 +91,14 @@ class ProcessTracker {
   Host host_;
   Hooks hooks_;
   absl::node_hash_map<uint32_t, Process> processes_;
-  std::multimap<int64_t, TaskEvent> pending_;  // By time.
+  TaskEventQueue pending_;
   int64_t drained_until_ns_ = 0;
   int64_t replayed_until_ns_ = 0;
   int64_t lost_until_ns_ = 0;
   // Processes that may have ended, with when they were first seen gone, or 0.
   absl::flat_hash_map<uint32_t, int64_t> ending_;
   uint64_t last_version_ = 0;
-
+  uint32_t reaps_ = 0;
   uint64_t losses_ = 0;
 };
 

@@ -39,7 +39,7 @@ absl::Status Pipeline::Start() {
         "/proc/kallsyms hides its addresses, so kernel frames get no names; "
         "see 'cairn doctor'");
   }
-  processes_.Snapshot(source_.PresentPids());
+  processes_.Adopt(source_.PresentPids(), options_.most_mappings_at_start);
   RETURN_IF_ERROR(source_.Prepare([this] { Drain(); }));
   BeginProfile(clock_.Now());
   return source_.Start(aggregator_->start_ns());

@@ -31,6 +31,8 @@ struct PipelineOptions {
   std::vector<std::string> debug_dirs;
   // How many descriptors may go to keeping binaries readable.
   size_t descriptor_budget = 256;
+  // See ProcessTracker::Adopt.
+  size_t most_mappings_at_start = SIZE_MAX;
   WarningSink warn = Messages().warn;
 };
 

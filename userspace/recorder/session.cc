@@ -111,6 +111,9 @@ absl::Status Session::OpenPipeline() {
     options_.capture.warn(kPidNamespaceAdvice);
   }
   pipeline.descriptor_budget = DescriptorsForBinaries();
+  // Reading every process takes a large host seconds. That spares a fast
+  // recording a rush at its start, but is wasted on a slow one.
+  if (options_.capture.is_continuous) pipeline.most_mappings_at_start = 10'000;
   pipeline.warn = options_.capture.warn;
   pipeline_ = std::make_unique<Pipeline>(*capture_, Host(), pipeline);
   return absl::OkStatus();

@@ -11,6 +11,7 @@ StackFinisher::StackFinisher(ProcessTracker& processes, BinaryStore& binaries,
                              DebugFileFinder find_debug_file, size_t max_depth)
     : processes_(processes),
       tables_(tables),
+      process_tables_(tables.rule_cache(), tables.mapping_pool()),
       runtimes_(runtimes),
       rules_(binaries, tables.rule_cache(), std::move(find_debug_file)),
       max_depth_(max_depth) {}
@@ -39,8 +40,9 @@ UserStack StackFinisher::Finish(Process& process, const SampleEvent& sample) {
   }
   VmProcess* vm = VmOf(process, task);
   const UserStack stack = Resume(process, taught, vm, sample);
-  // Even without changes, since BPF may have evicted the table.
-  Publish(task.pid, taught);
+  if (taught.has_changes() || !process_tables_.Has(task.pid)) {
+    Publish(task.pid, taught);
+  }
   PublishVm(task.pid, vm);
   return stack;
 }
@@ -162,14 +164,13 @@ void StackFinisher::Revise(const Process& process) {
 
 void StackFinisher::Forget(uint32_t pid) {
   if (taught_.erase(pid) == 0) return;
-  tables_.SetProcessTable(pid, nullptr);
+  process_tables_.Remove(pid);
   tables_.SetVm(pid, nullptr);
 }
 
 void StackFinisher::Publish(uint32_t pid, TaughtProcess& taught) {
-  const cairn_process_table table = taught.Publish();
-  tables_.SetProcessTable(pid, &table);
-  if (taught.ends_epoch()) taught.EndedEpoch(rules_.EndEpoch());
+  process_tables_.Set(pid, taught.token(), taught.Publish());
+  if (taught.ends_epoch()) taught.EndedEpoch(process_tables_.EndEpoch(pid));
 }
 
 }  // namespace cairn

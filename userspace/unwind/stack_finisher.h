@@ -12,6 +12,7 @@
 #include "userspace/profile/stop_reason.h"
 #include "userspace/runtimes/runtime_stacks.h"
 #include "userspace/unwind/teach/copy_planner.h"
+#include "userspace/unwind/teach/process_tables.h"
 #include "userspace/unwind/teach/rule_library.h"
 #include "userspace/unwind/teach/taught_process.h"
 #include "userspace/unwind/walk/thread_walker.h"
@@ -74,6 +75,7 @@ class StackFinisher {
 
   ProcessTracker& processes_;
   WalkerTables& tables_;
+  ProcessTables process_tables_;
   RuntimeStacks* runtimes_;
   RuleLibrary rules_;
   size_t max_depth_;

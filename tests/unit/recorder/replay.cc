@@ -45,7 +45,27 @@ std::vector<Snapshot> Snapshot::Take(const std::string& program,
   return snapshots;
 }
 
-Replay::Replay(const TempDir& folder) : ProcView(folder.path()) {}
+Replay::Replay(const TempDir& folder, int cpus, uint64_t hertz)
+    : ProcView(folder.path()), cpus_(cpus) {
+  const BufferPlan plan =
+      PlanBuffers({.sampling = Sampling{*FindEventType("cpu-clock"), hertz}},
+                  *ParseCpuList(absl::StrCat("0-", cpus - 1)));
+  pool_.resize(plan.mapping_pool_size);
+  for (const CpuSet& group : plan.rings) {
+    for (const int cpu : group) cpus_[cpu].ring = rings_.size();
+    reader_.Add(rings_.emplace_back(plan.ring_size).Reader());
+  }
+}
+
+void Replay::Report(TaskEvent event) {
+  if (!losing_since_ns_) events_.push_back(std::move(event));
+}
+
+void Replay::KeepEvents() {
+  events_.push_back({TaskEvent::Kind::kLoss,
+                     std::exchange(losing_since_ns_, std::nullopt).value(),
+                     Tick()});
+}
 
 void Replay::SetMaps(uint32_t pid, const std::string& maps) {
   const std::string task = PathOf(pid, absl::StrCat("task/", pid));
@@ -66,53 +86,68 @@ void Replay::Remap(uint32_t pid, const Snapshot& snapshot) {
     if (std::ranges::none_of(before, [&](const MappingReport& old) {
           return old.start == mapping.start && old.path == mapping.path;
         })) {
-      events_.push_back({.kind = TaskEvent::Kind::kMapping,
-                         .time_ns = Tick(),
-                         .pid = pid,
-                         .tid = pid,
-                         .mapping = mapping});
+      Report({.kind = TaskEvent::Kind::kMapping,
+              .time_ns = Tick(),
+              .pid = pid,
+              .tid = pid,
+              .mapping = mapping});
     }
   }
+  ++mapping_changes_[pid];
   SetMaps(pid, snapshot.maps);
 }
 
 void Replay::Fork(uint32_t parent, uint32_t child) {
-  events_.push_back({.kind = TaskEvent::Kind::kFork,
-                     .time_ns = Tick(),
-                     .pid = child,
-                     .tid = child,
-                     .parent_pid = parent});
+  Report({.kind = TaskEvent::Kind::kFork,
+          .time_ns = Tick(),
+          .pid = child,
+          .tid = child,
+          .parent_pid = parent});
   SetMaps(child, maps_.at(parent));
 }
 
 void Replay::Exit(uint32_t pid) {
-  events_.push_back({.kind = TaskEvent::Kind::kLeaderExit,
-                     .time_ns = Tick(),
-                     .pid = pid,
-                     .tid = pid});
+  Report({.kind = TaskEvent::Kind::kLeaderExit,
+          .time_ns = Tick(),
+          .pid = pid,
+          .tid = pid});
   std::filesystem::remove_all(PathOf(pid, ""));
   maps_.erase(pid);
 }
 
-// As bpf/walk_env.h does.
-const cairn_rule* Replay::FindRule(uint32_t pid, uint32_t cpu,
-                                   uint64_t address) {
-  uint32_t& index = recent_rules_[{cpu, pid, cache_->epoch, address}];
-  if (const auto table = tables_.find(pid);
-      index == 0 && table != tables_.end()) {
-    tables_by_use_.splice(tables_by_use_.end(), tables_by_use_,
-                          std::ranges::find(tables_by_use_, pid));
-    for (const cairn_mapping& mapping :
-         absl::MakeSpan(table->second.mappings, table->second.size)) {
-      if (address - mapping.start >= mapping.size) continue;
-      index =
-          mapping.rule_index != 0
-              ? mapping.rule_index
-              : cairn_cached_rule_index(cache_.get(), address - mapping.start +
-                                                          mapping.code_address);
-    }
+uint32_t Replay::EpochOf(uint32_t pid) const {
+  return cache_->processes[pid % CAIRN_PROCESS_BUCKETS].epoch;
+}
+
+// These two do as bpf/walk_env.h does.
+uint32_t Replay::LookUpRuleIndex(uint32_t pid, uint64_t address) const {
+  const uint64_t place = cairn_find_table(cache_.get(), pid);
+  const auto table = absl::MakeSpan(pool_).subspan(cairn_table_first(place),
+                                                   cairn_table_size(place));
+  const cairn_mapping* found =
+      std::ranges::upper_bound(table, address, {}, &cairn_mapping::start);
+  if (found-- == table.begin() || address - found->start >= found->size ||
+      found->seal != cairn_seal_of(found, cairn_process_hash(pid, pid))) {
+    return 0;
   }
-  return index == 0 ? nullptr : &cache_->rules[index];
+  if (found->rule_index != 0) return found->rule_index;
+  return cairn_cached_rule_index(cache_.get(),
+                                 address - found->start + found->code_address);
+}
+
+const cairn_rule* Replay::FindRule(uint32_t pid, Cpu& cpu, uint64_t address) {
+  const uint64_t owner =
+      cairn_hash(cairn_process_hash(pid, pid) + EpochOf(pid)) / CAIRN_RULES *
+      CAIRN_RULES;
+  cairn_recent_rule& recent =
+      cpu.recent_rules[cairn_hash(address) >> (64 - CAIRN_RECENT_RULE_BITS)];
+  uint64_t index = recent.owner_and_index ^ owner;
+  if (recent.address != address || index >= CAIRN_RULES) {
+    index = LookUpRuleIndex(pid, address);
+    if (index == 0) return nullptr;
+    recent = {address, owner | index};
+  }
+  return &cache_->rules[index];
 }
 
 void Replay::Sample(uint32_t pid, const Snapshot& snapshot,
@@ -125,7 +160,7 @@ void Replay::Sample(uint32_t pid, const Snapshot& snapshot,
   };
   const auto read_code = [](uint64_t, uint64_t*) { return false; };
   const auto find_rule = [&](uint64_t address) {
-    return FindRule(pid, options.cpu, address);
+    return FindRule(pid, cpus_.at(options.cpu), address);
   };
   cairn_walk walk = snapshot.registers;
   std::string frames;
@@ -135,11 +170,12 @@ void Replay::Sample(uint32_t pid, const Snapshot& snapshot,
     stop = StepFrame(walk, {read_stack, read_code, find_rule}, frame);
     frames += BytesOf(frame);
   }
-  if (stop == CAIRN_STOP_RULE_NOT_LOADED && options.has_room_for_copy) {
-    SendCopy(pid, walk, snapshot);
-  }
+  RingWriter& ring = rings_[cpus_[options.cpu].ring];
+  const bool is_paused = stop == CAIRN_STOP_RULE_NOT_LOADED;
+  if (is_paused && options.has_room_for_copy)
+    SendCopy(pid, walk, snapshot, ring);
   ++counts_.taken;
-  records_.push_back(
+  const bool was_sent = ring.Write(
       BytesOf(cairn_sample_head{.kind = CAIRN_RECORD_CPU_SAMPLE,
                                 .stop_reason = static_cast<uint8_t>(stop),
                                 .user_frames = static_cast<uint16_t>(
@@ -149,21 +185,31 @@ void Replay::Sample(uint32_t pid, const Snapshot& snapshot,
                                 .pid = pid,
                                 .tid = pid,
                                 .cpu = options.cpu,
-                                .rule_epoch = cache_->epoch,
+                                .rule_epoch = EpochOf(pid),
+                                .mapping_stamp = mapping_changes_[pid] + 1,
                                 .process_name = "snapshot"}) +
       frames);
+  if (!was_sent) ++counts_.lost[LossCause::kRingFull];
+  wants_reader_ |= is_paused || ring.used() > ring.size() / 8;
+  most_ring_use_ =
+      std::max(most_ring_use_, static_cast<double>(ring.used()) / ring.size());
 }
 
 void Replay::SendCopy(uint32_t pid, const cairn_walk& walk,
-                      const Snapshot& snapshot) {
-  records_.push_back(BytesOf(cairn_paused_walk{
-      .kind = CAIRN_RECORD_PAUSED_WALK, .tid = pid, .walk = walk}));
+                      const Snapshot& snapshot, RingWriter& ring) const {
+  constexpr size_t kWantedRoom = CAIRN_MAX_COPIED_PAGES / 2 * CAIRN_PAGE_SIZE;
+  if (ring.used() + kWantedRoom > ring.size() / 4 * 3) return;
+  ring.Write(
+      BytesOf(cairn_paused_walk{.kind = CAIRN_RECORD_PAUSED_WALK,
+                                .tid = pid,
+                                .time_ns = static_cast<uint64_t>(now_ns_),
+                                .walk = walk}));
   for (size_t at = 0; at < snapshot.stack.size(); at += CAIRN_PAGE_SIZE) {
     cairn_stack_page page{.kind = CAIRN_RECORD_STACK_PAGE,
                           .tid = pid,
                           .address = snapshot.stack_start + at};
     std::memcpy(page.bytes, &snapshot.stack[at], CAIRN_PAGE_SIZE);
-    records_.push_back(BytesOf(page));
+    ring.Write(BytesOf(page));
   }
 }
 
@@ -192,22 +238,21 @@ int64_t Replay::Stop(Drain drain) {
 }
 
 bool Replay::DrainRecords(absl::FunctionRef<void(absl::string_view)> visit) {
-  for (const std::string& record : std::exchange(records_, {})) visit(record);
-  return true;
+  wants_reader_ = false;
+  const bool emptied = reader_.Drain(now_ns_, visit);
+  if (!reclaims_on_request_)
+    std::ranges::for_each(rings_, &RingWriter::Reclaim);
+  return emptied;
+}
+
+void Replay::ReclaimRings() {
+  reclaims_on_request_ = true;
+  std::ranges::for_each(rings_, &RingWriter::Reclaim);
 }
 
 void Replay::DrainTaskEvents(std::vector<TaskEvent>& events) {
   events.insert(events.end(), events_.begin(), events_.end());
   events_.clear();
-}
-
-void Replay::SetProcessTable(uint32_t pid, const cairn_process_table* table) {
-  if (tables_.erase(pid) != 0) tables_by_use_.remove(pid);
-  if (table == nullptr) return;
-  if (tables_.size() == CAIRN_PROCESS_TABLES)
-    SetProcessTable(tables_by_use_.front(), nullptr);
-  tables_[pid] = *table;
-  tables_by_use_.push_back(pid);
 }
 
 int64_t Replay::Read(clockid_t clock) const {

@@ -30,7 +30,7 @@ using testing::SizeIs;
 using testing::StartsWith;
 
 constexpr uint32_t kPid = 100;
-constexpr int kLongChain = CAIRN_TABLE_MAPPINGS + 6;
+constexpr int kLongChain = 320;
 
 class Replaying : public testing::Test {
  protected:
@@ -45,8 +45,8 @@ class Replaying : public testing::Test {
     return files_ / name;
   }
 
-  // A chain through more libraries than a table holds. They are copies of
-  // `workload`, so a profile has them all under one name.
+  // A chain through many libraries. They are copies of `workload`, so a profile
+  // has them all under one name.
   std::string LongChain(const std::string& workload) {
     std::vector<std::string> paths;
     paths.reserve(kLongChain);
@@ -111,7 +111,7 @@ class Replaying : public testing::Test {
   const TempDir proc_;
   std::vector<Snapshot> snapshots_;
   std::vector<Sample> samples_;
-  Replay replay_{proc_};
+  Replay replay_{proc_, /*cpus=*/512, /*hertz=*/999};
   Pipeline pipeline_{
       replay_,
       replay_.host(),
@@ -172,30 +172,51 @@ TEST_F(Replaying, AWalkByAReplacedLibrarysRuleIsCutThere) {
   EXPECT_THAT(SampleOnce(1), ElementsAre(kThroughLarge));
 }
 
-TEST_F(Replaying, AMappingThatIsOnlyEvictedMakesNoSampleStale) {
-  Begin({files_ / "small.so", LongChain("hop_large.so")}, 1);
+TEST_F(Replaying, HundredsOfHotLibrariesNeedOneCopy) {
+  Begin({LongChain("hop_large.so")});
   Start();
-  EXPECT_THAT(SampleOnce(0), ElementsAre(kThroughSmall));
-  for (int round = 0; round < 10; ++round) {
-    replay_.Sample(kPid, snapshots_[1]);
-    replay_.Sample(kPid, snapshots_[0]);
+  for (int i = 0; i < 3; ++i) {
+    const std::string stack = SampleOnce().at(0);
+    EXPECT_THAT(stack, StartsWith("complete:"));
+    EXPECT_EQ(std::ranges::count(stack, ' '), kLongChain + 3);
   }
-  const std::vector<std::string> stacks = Pump();
-  ASSERT_THAT(stacks, AllOf(SizeIs(20), Each(StartsWith("complete:"))));
-  EXPECT_EQ(std::ranges::count(stacks[0], ' '), kLongChain + 3);
-  EXPECT_EQ(stacks[1], kThroughSmall);
+  EXPECT_EQ(StackCopies(), 1);
 }
 
-TEST_F(Replaying, AnEvictedMappingThatIsThenReplacedIsStillCaught) {
-  Begin({files_ / "small.so", LongChain("hop_small.so"), "unload",
-         files_ / "large.so"},
-        1);
+TEST_F(Replaying, ALossOfEventsSparesTheProcessesThatMappedNothing) {
+  constexpr uint32_t kQuiet = kPid + 1;
+  Begin({files_ / "small.so", "unload", files_ / "large.so"});
+  replay_.AddProcess(kQuiet, snapshots_[0]);
   Start();
-  // The second leaves the rule in BPF's cache for that CPU.
-  for (const size_t snapshot : {0, 0, 1}) SampleOnce(snapshot);
-  replay_.Remap(kPid, snapshots_[2]);
-  EXPECT_THAT(SampleOnce(2), ElementsAre("stale_rule: large.so snapshot"));
-  EXPECT_THAT(SampleOnce(2), ElementsAre(kThroughLarge));
+  for (const uint32_t pid : {kPid, kQuiet}) SampleOnce(0, pid);
+  // The quiet one's stacks would suffer if it were read again.
+  std::filesystem::remove_all(replay_.PathOf(kQuiet, "task"));
+
+  // Afterwards nothing shows that another library has been there.
+  replay_.LoseEvents();
+  replay_.Remap(kPid, snapshots_[1]);
+  replay_.Sample(kPid, snapshots_[1]);
+  replay_.Sample(kQuiet, snapshots_[0]);
+  replay_.Remap(kPid, snapshots_[0]);
+  replay_.KeepEvents();
+  EXPECT_THAT(Pump(), ElementsAre("mappings_lost:", kThroughSmall));
+  for (const uint32_t pid : {kPid, kQuiet}) {
+    EXPECT_THAT(SampleOnce(0, pid), ElementsAre(kThroughSmall));
+  }
+}
+
+TEST_F(Replaying, AProcessWhoseExitWasLostIsForgottenAllTheSame) {
+  Begin({files_ / "small.so"});
+  Start();
+  SampleOnce();
+  replay_.LoseEvents();
+  replay_.Exit(kPid);
+  replay_.KeepEvents();
+  for (int second = 0; second < 20; ++second) {
+    replay_.Sleep(kNanosPerSecond);
+    Pump();
+  }
+  EXPECT_FALSE(replay_.HasTable(kPid));
 }
 
 TEST_F(Replaying, AFileThatIsGoneStopsTheWalkAndSaysWhy) {
@@ -248,8 +269,8 @@ TEST_F(Replaying, WhenRulesRunOutTheyAreLearnedAgain) {
   EXPECT_EQ(StackCopies(), copies);
 }
 
-TEST_F(Replaying, MoreProcessesThanTablesOn512CpusStayComplete) {
-  constexpr uint32_t kProcesses = CAIRN_PROCESS_TABLES + 100;
+TEST_F(Replaying, ThousandsOfProcessesOn512CpusNeedOneCopyEach) {
+  constexpr uint32_t kProcesses = 2000;
   Begin({files_ / "small.so"});
   Start();
   for (uint32_t i = 1; i <= kProcesses; ++i) replay_.Fork(kPid, kPid + i);
@@ -260,10 +281,7 @@ TEST_F(Replaying, MoreProcessesThanTablesOn512CpusStayComplete) {
     }
     EXPECT_THAT(Pump(), AllOf(SizeIs(kProcesses), Each(kThroughSmall)));
   }
-  // Only those that had lost their tables needed a second copy, and have them
-  // back.
-  EXPECT_EQ(StackCopies(), kProcesses + 100);
-  EXPECT_TRUE(replay_.HasTable(kPid + 1));
+  EXPECT_EQ(StackCopies(), kProcesses);
 }
 
 TEST_F(Replaying, AProcessKeepsItsStackPastItsExitAndThenLosesItsTable) {

@@ -1,7 +1,9 @@
+#include <map>
 #include <random>
 
 #include "cairn/record.h"
 #include "tests/support/expectations.h"
+#include "userspace/unwind/teach/process_tables.h"
 #include "userspace/unwind/teach/rule_cache.h"
 #include "userspace/unwind/teach/taught_process.h"
 
@@ -66,22 +68,63 @@ TEST(TaughtProcess, FindsFramesWalkedWithAReplacedLibrarysRules) {
 
   memory.Add(Library(0x2000));
   taught.Revise(memory);
-  EXPECT_EQ(taught.Publish().size, 1U);
+  EXPECT_EQ(taught.Publish().size(), 1U);
   ASSERT_TRUE(taught.ends_epoch());
   taught.EndedEpoch(before);
   EXPECT_EQ(taught.FirstStaleFrame(before, frames), 1U);
   EXPECT_EQ(taught.FirstStaleFrame(before + 1, frames), std::nullopt);
 }
 
-TEST(TaughtProcess, EvictsItsOldestMappingAndStillDistrustsOldTables) {
+TEST(TaughtProcess, BeginsAnewWhenFullAndDistrustsItsOldTable) {
   TaughtProcess taught(1);
-  taught.Add(Library(0x1000), {});
-
-  for (uint64_t i = 2; i < 500; ++i) taught.Add(Library(i << 12), {});
-  EXPECT_EQ(taught.Publish().size, uint32_t{CAIRN_TABLE_MAPPINGS});
+  for (uint64_t i = 1; i <= CAIRN_TABLE_MAPPINGS + 2; ++i) {
+    taught.Add(Library(i << 12), {});
+  }
+  EXPECT_EQ(taught.Publish().size(), 2U);
   EXPECT_FALSE(taught.Knows(RuntimeAddress(0x1000)));
   taught.EndedEpoch(5);
   EXPECT_EQ(taught.FirstStaleFrame(5, {NativeFrame(0x1010)}), 0U);
+}
+
+TEST(ProcessTables, ATableIsWholeOrGoneHoweverCrowdedTheyAre) {
+  const auto shared = std::make_unique<cairn_rule_cache>();
+  std::vector<cairn_mapping> pool(512);
+  ProcessTables tables(*shared, absl::MakeSpan(pool));
+  std::mt19937 random(1);
+  std::map<uint32_t, size_t> sizes;
+  int kept = 0;
+  for (int i = 0; i < 2000; ++i) {
+    // More to a bucket than it holds.
+    const uint32_t changed =
+        1 + random() % 4 + random() % 12 * CAIRN_PROCESS_BUCKETS;
+    sizes[changed] = random() % 40;
+    tables.Set(changed, 7,
+               std::vector<cairn_mapping>(sizes[changed], {changed}));
+    ASSERT_EQ(tables.Has(changed), sizes[changed] != 0);
+    for (const auto& [pid, size] : sizes) {
+      const uint64_t place = cairn_find_table(shared.get(), pid);
+      if (place == 0) continue;
+      ++kept;
+      ASSERT_EQ(cairn_table_size(place), size);
+      for (size_t at = 0; at < size; ++at) {
+        const cairn_mapping& mapping = pool.at(cairn_table_first(place) + at);
+        ASSERT_EQ(mapping.start, pid);
+        ASSERT_EQ(mapping.seal,
+                  cairn_seal_of(&mapping, cairn_process_hash(pid, 7)));
+        ASSERT_NE(mapping.seal,
+                  cairn_seal_of(&mapping, cairn_process_hash(pid, 8)));
+      }
+    }
+  }
+  EXPECT_GT(kept, 10'000);
+}
+
+TEST(ProcessTables, AnEpochEndsForFewOtherProcesses) {
+  const auto shared = std::make_unique<cairn_rule_cache>();
+  ProcessTables tables(*shared, {});
+  EXPECT_EQ(tables.EndEpoch(100), 0U);
+  EXPECT_EQ(tables.EndEpoch(101), 0U);
+  EXPECT_EQ(tables.EndEpoch(100), 1U);
 }
 
 }  // namespace

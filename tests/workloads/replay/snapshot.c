@@ -14,7 +14,7 @@
 #include <ucontext.h>
 
 #define PAGE 4096
-#define MOST_LIBRARIES 512
+#define MOST_LIBRARIES 32768  // Each use of one counts.
 
 static uint64_t stack_end;
 static char stack[256 << 10];

@@ -1,18 +1,20 @@
 #include "userspace/capture/perf/cpu_set.h"
 
+#include <sched.h>
 #include <sys/stat.h>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "cairn/settings.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/file.h"
+#include "userspace/base/proc_status.h"
 #include "userspace/base/status_macros.h"
 
 namespace cairn {
 
 absl::StatusOr<CpuSet> ParseCpuList(absl::string_view list) {
-  constexpr int kMaxCpus = 8192;  // The kernel's own limit.
   CpuSet cpus;
   for (const absl::string_view range : absl::StrSplit(list, ',')) {
     const size_t dash = range.find('-');
@@ -20,7 +22,7 @@ absl::StatusOr<CpuSet> ParseCpuList(absl::string_view list) {
     int last = 0;
     if (!absl::SimpleAtoi(range.substr(0, dash), &first) ||
         !absl::SimpleAtoi(range.substr(dash + 1), &last) || first > last ||
-        last >= kMaxCpus) {
+        last >= CAIRN_MAX_CPUS) {
       return UsageError(
           absl::StrCat("'", list, "' is not a list of CPUs such as 0,2-5"));
     }
@@ -33,6 +35,23 @@ absl::StatusOr<CpuSet> OnlineCpus() {
   ASSIGN_OR_RETURN(const std::string list,
                    ReadFile("/sys/devices/system/cpu/online"));
   return ParseCpuList(list);
+}
+
+CpuSet AllowedCpus(const std::vector<uint32_t>& pids) {
+  cpu_set_t all[CAIRN_MAX_CPUS / CPU_SETSIZE] = {};
+  for (const uint32_t pid : pids) {
+    for (const uint32_t tid :
+         NumberedEntries(absl::StrCat("/proc/", pid, "/task"))) {
+      decltype(all) own = {};
+      sched_getaffinity(tid, sizeof(own), own);
+      CPU_OR_S(sizeof(all), all, all, own);
+    }
+  }
+  CpuSet cpus;
+  for (int cpu = 0; cpu < CAIRN_MAX_CPUS; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof(all), all)) cpus.insert(cpu);
+  }
+  return cpus;
 }
 
 // The kernel makes this folder anew, and does not reuse inode numbers.

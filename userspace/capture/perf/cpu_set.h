@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <set>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -15,6 +16,9 @@ using CpuSet = std::set<int>;
 absl::StatusOr<CpuSet> ParseCpuList(absl::string_view list);
 
 absl::StatusOr<CpuSet> OnlineCpus();
+
+// Those on which some thread of these processes may run now.
+CpuSet AllowedCpus(const std::vector<uint32_t>& pids);
 
 // A number that changes each time the CPU comes online. It shows a CPU that
 // went offline and came back between two looks, and so lost its perf events.

@@ -101,6 +101,8 @@ bool EventType::counts_nanoseconds() const {
                                config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+bool EventType::may_come_as_nmi() const { return type == kHardware; }
+
 absl::StatusOr<EventType> FindEventType(absl::string_view name) {
   for (const EventType& event : kEventTypes) {
     if (name == event.name || (event.alias != nullptr && name == event.alias)) {

@@ -19,6 +19,7 @@ struct EventType {
   uint64_t config;
 
   bool counts_nanoseconds() const;
+  bool may_come_as_nmi() const;
 };
 
 absl::StatusOr<EventType> FindEventType(absl::string_view name);

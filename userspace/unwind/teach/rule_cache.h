@@ -29,12 +29,6 @@ class RuleCache {
   void Add(uint64_t start, uint64_t end, uint32_t index);
   void Clear();
 
-  // Call it after giving BPF a table without a mapping that was replaced.
-  // Returns the last epoch in which BPF may have used that mapping.
-  uint32_t EndEpoch() {
-    return __atomic_fetch_add(&shared_.epoch, 1, __ATOMIC_SEQ_CST);
-  }
-
  private:
   void AddEntry(uint64_t first, uint64_t last, uint32_t index);
 

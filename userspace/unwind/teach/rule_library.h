@@ -66,8 +66,6 @@ class RuleLibrary {
   bool is_exhausted() const;
   void Clear();
 
-  uint32_t EndEpoch() { return cache_.EndEpoch(); }
-
   // Lets go of what belongs to binaries that are gone.
   void Sweep();
 

@@ -5,52 +5,46 @@
 
 namespace cairn {
 
-bool TaughtProcess::Knows(RuntimeAddress address) const {
-  return std::ranges::any_of(taught_, [&](const Taught& taught) {
-    return taught.mapping.Contains(address);
+std::vector<TaughtProcess::Taught>::const_iterator TaughtProcess::FirstAbove(
+    RuntimeAddress address) const {
+  return std::ranges::partition_point(taught_, [&](const Taught& taught) {
+    return taught.mapping.end <= address;
   });
+}
+
+bool TaughtProcess::Knows(RuntimeAddress address) const {
+  const auto found = FirstAbove(address);
+  return found != taught_.end() && found->mapping.Contains(address);
 }
 
 void TaughtProcess::Add(const Mapping& mapping,
                         const cairn_mapping& described) {
+  if (taught_.size() == CAIRN_TABLE_MAPPINGS) TakeAllBack();
   // Anonymous memory grows, and the larger takes the smaller's place.
-  const auto is_covered = [&](const Mapping& old) {
-    return mapping.start <= old.start && old.end <= mapping.end;
-  };
-  std::erase_if(taught_,
-                [&](const Taught& old) { return is_covered(old.mapping); });
-  std::erase_if(evicted_, is_covered);
-  if (taught_.size() == CAIRN_TABLE_MAPPINGS) EvictOldest();
-  taught_.push_back({mapping, described});
+  auto next = FirstAbove(mapping.start);
+  while (next != taught_.end() && next->mapping.start < mapping.end) {
+    if (next->mapping.start < mapping.start ||
+        next->mapping.end > mapping.end) {
+      TakeBack(next->mapping);
+    }
+    next = taught_.erase(next);
+  }
+  taught_.insert(next, {mapping, described});
   has_changes_ = true;
 }
 
-void TaughtProcess::EvictOldest() {
-  constexpr size_t kMostWatched = 4 * CAIRN_TABLE_MAPPINGS;
-  evicted_.push_back(std::move(taught_.front().mapping));
-  taught_.erase(taught_.begin());
-  if (evicted_.size() <= kMostWatched) return;
-  // What is no longer watched can no longer be trusted.
-  TakeBack(evicted_.front());
-  evicted_.erase(evicted_.begin());
-}
-
 void TaughtProcess::Revise(const AddressSpace& memory) {
-  const auto take_back_if_replaced = [&](const Mapping& mapping) {
-    const bool is_replaced = !memory.StillHolds(mapping);
-    if (is_replaced) TakeBack(mapping);
-    return is_replaced;
-  };
-  std::erase_if(evicted_, take_back_if_replaced);
   std::erase_if(taught_, [&](const Taught& taught) {
-    return take_back_if_replaced(taught.mapping);
+    const bool is_replaced = !memory.StillHolds(taught.mapping);
+    if (is_replaced) TakeBack(taught.mapping);
+    return is_replaced;
   });
 }
 
 void TaughtProcess::TakeAllBack() { Revise(AddressSpace()); }
 
 void TaughtProcess::TakeBack(const Mapping& mapping) {
-  constexpr size_t kMostRemembered = 2 * CAIRN_TABLE_MAPPINGS;
+  constexpr size_t kMostRemembered = 128;
   if (taken_back_.size() == kMostRemembered) {
     // The two oldest become one that distrusts every address.
     taken_back_.erase(taken_back_.begin());
@@ -61,12 +55,10 @@ void TaughtProcess::TakeBack(const Mapping& mapping) {
   has_changes_ = true;
 }
 
-cairn_process_table TaughtProcess::Publish() {
+std::vector<cairn_mapping> TaughtProcess::Publish() {
   has_changes_ = false;
-  cairn_process_table table{token_, ++generation_};
-  for (const Taught& taught : taught_) {
-    table.mappings[table.size++] = taught.described;
-  }
+  std::vector<cairn_mapping> table(taught_.size());
+  std::ranges::transform(taught_, table.begin(), &Taught::described);
   return table;
 }
 

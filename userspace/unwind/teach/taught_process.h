@@ -29,7 +29,7 @@ class TaughtProcess {
   uint64_t token() const { return token_; }
 
   bool Knows(RuntimeAddress address) const;
-  // The oldest makes room if need be.
+  // If the table is full, it begins anew.
   void Add(const Mapping& mapping, const cairn_mapping& described);
   // Takes back what `memory` no longer holds.
   void Revise(const AddressSpace& memory);
@@ -37,7 +37,7 @@ class TaughtProcess {
 
   bool has_changes() const { return has_changes_; }
   // The table to give BPF. If ends_epoch(), call EndedEpoch afterwards.
-  cairn_process_table Publish();
+  std::vector<cairn_mapping> Publish();
   bool ends_epoch() const {
     return !taken_back_.empty() && taken_back_.back().last_epoch == kStillInUse;
   }
@@ -60,17 +60,13 @@ class TaughtProcess {
     uint32_t last_epoch;  // In which BPF had it.
   };
 
-  void EvictOldest();
+  // The first that ends above `address`.
+  std::vector<Taught>::const_iterator FirstAbove(RuntimeAddress address) const;
   void TakeBack(const Mapping& mapping);
 
   uint64_t token_;
-  uint32_t generation_ = 0;
   bool has_changes_ = false;
-  std::vector<Taught> taught_;
-  // Pushed out of the full table, oldest first. Their rules are still true, but
-  // BPF may have them in its per-CPU caches, so they are watched for
-  // replacement too.
-  std::vector<Mapping> evicted_;
+  std::vector<Taught> taught_;         // By address.
   std::vector<TakenBack> taken_back_;  // Oldest first.
 };
 
