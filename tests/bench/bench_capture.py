@@ -23,7 +23,7 @@ def bpf_time() -> None:
             lambda: bpf_nanoseconds_per_run(["env", "CAIRN_BASIC_BPF=1", *ours]),
             lambda: bpf_nanoseconds_per_run(["bpftrace", "-e", script])))
     ratio("BPF time per sample, --unwind fp / bpftrace", fp, bpftrace, "ns", at_most=0.4)
-    ratio("BPF time per sample, --unwind auto / bpftrace", auto, bpftrace, "ns", at_most=0.6)
+    ratio("BPF time per sample, --unwind auto / bpftrace", auto, bpftrace, "ns", at_most=0.5)
     ratio("BPF time per sample, basic programs / full ones", basic, auto, "ns", at_most=1.5)
 
 
@@ -106,8 +106,26 @@ def slowdown(scratch: Path) -> None:
         figure(name, value, "%", interval, at_most=bound)
 
 
+def cost_to_program(scratch: Path) -> None:
+    """The program itself measures the time that interrupts take from it."""
+    hertz = 10000
+
+    def taken(profiler: Command) -> float:
+        return float(harness.run([*profiler, "taskset", "-c", 0, WORKLOADS / "interrupted"]).out)
+
+    perf: Command = [*perf_record(scratch / "cost.data"), "-F", hertz]
+    alone, *others = map(statistics.median, in_turns(
+        lambda: taken([]),
+        lambda: taken([CAIRN, "record", "-F", hertz, "-o", scratch / "cost.cairn", "--"]),
+        lambda: taken([*perf, "--"]), lambda: taken([*perf, "-g", "--"]), rounds=7))
+    ours, bare, with_stack = ((share - alone) / hertz * 1e9 for share in others)
+    ratio("A sample's cost to the program / perf's with no stack", ours, bare, "ns", at_most=1.15)
+    ratio("The same for perf -g", with_stack, bare, "ns")
+
+
 def run(scratch: Path) -> None:
     bpf_time()
+    cost_to_program(scratch)
     attach_to_folded(scratch)
     start_up(scratch)
     size_and_losses(scratch)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import harness
 from harness import CAIRN, ROOT, WORKLOADS, Command, figure
-from recording import DEPTH_30, descriptor_sum, info, perf_record, record_alone, running
+from recording import (DEPTH_30, descriptor_sum, info, perf_record, record_alone, running,
+                       share_with_copies_once_warm)
 
 PYTHON_LOOP = "import json\nfor i in range(200000): json.loads(json.dumps({'a': [i, str(i)]}))"
 LARGE_FILE = """#include <nlohmann/json.hpp>
@@ -51,15 +52,9 @@ def copies_once_warm(scratch: Path) -> None:
     profile = scratch / "warm.cairn"
     endless: Command = ["/usr/bin/python3", "-c", PYTHON_LOOP.replace("200000", "10**9")]
     for name, command in (("depth 30", DEPTH_30), ("python3", endless)):
-        with running(command) as target, running(
-                [CAIRN, "record", "-o", profile, "-p", target.pid]):
-            time.sleep(3)
-            warm = info(profile)["counters"]
-            time.sleep(3)
-            later = info(profile)["counters"]
-        copies, taken = (later[key] - warm[key] for key in ("stack_copies", "taken"))
-        figure(f"Samples with a stack copy after 3 s, {name}", 100 * copies / taken, "%",
-               at_most=1)
+        with running(command) as target:
+            share = share_with_copies_once_warm(profile, ["-p", target.pid], 3)
+        figure(f"Samples with a stack copy after 3 s, {name}", share, "%", at_most=1)
 
 
 def memory_on_clang(scratch: Path) -> None:

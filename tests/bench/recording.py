@@ -96,5 +96,16 @@ def record_alone(profile: Path, flags: Command, command: Command) -> Cost:
         return cost.result()
 
 
+def share_with_copies_once_warm(profile: Path, target: Command, warm_up: float) -> float:
+    """In percent, over three seconds."""
+    with running([CAIRN, "record", "-o", profile, *target], stderr=subprocess.DEVNULL):
+        time.sleep(warm_up)
+        warm = info(profile)["counters"]
+        time.sleep(3)
+        later = info(profile)["counters"]
+    copies, taken = (later[key] - warm[key] for key in ("stack_copies", "taken"))
+    return float(100 * copies / taken)
+
+
 def perf_record(data: Path) -> Command:
     return ["perf", "record", "-q", "--no-bpf-event", "-e", "cpu-clock", "-o", data]

@@ -29,19 +29,19 @@ Aggregator::Aggregator(ProcessTracker& processes, KernelLayout& kernel,
 
 Sample Aggregator::Intern(const SampleEvent& event, Process* process,
                           UserStack user) {
-  StackId stack;
   if (process != nullptr) {
-    stack = InternUserStack(event, *process, user);
+    AddUserFrames(event, *process, user);
   } else if (!user.frames.empty()) {
-    stack = UnknownStack();
+    AddUnknownFrame();
     user.stop_reason = CAIRN_STOP_MAPPINGS_LOST;
   }
   const std::optional<WaitEvent>& wait = event.wait;
   const int64_t time_ns = wait ? wait->start_ns : event.time_ns;
   // A waiting thread is in a call to the scheduler, unless it has never run.
   const bool leaf_is_exact = !wait || wait->is_first;
+  AddKernelFrames(event.kernel_frames, leaf_is_exact);
   return {.thread = InternThread(event.task),
-          .stack = AddKernelFrames(stack, event.kernel_frames, leaf_is_exact),
+          .stack = stack_.Finish(profile_),
           .kind = event.kind,
           .stop_reason = user.stop_reason,
           .cpu = wait ? kNoCpu : event.cpu,
@@ -68,74 +68,82 @@ ThreadId Aggregator::InternThread(const SampledTask& task) {
   return known->second = profile_.threads.Intern(std::move(thread));
 }
 
-StackId Aggregator::InternUserStack(const SampleEvent& event, Process& process,
-                                    UserStack& user) {
-  if (event.cpu >= recent_by_cpu_.size()) recent_by_cpu_.resize(event.cpu + 1);
-  RecentStack& recent = recent_by_cpu_[event.cpu];
-  size_t shared = 0;
-  // The same native frames may have been running other functions of a runtime.
-  absl::Span<const RuntimeFrame> unplaced = event.runtime_frames;
-  const uint64_t version = unplaced.empty() ? process.version : 0;
-  if (std::exchange(recent.process_version, version) == version &&
-      version != 0) {
-    const size_t most = std::min(recent.frames.size(), user.frames.size());
-    while (shared < most && recent.frames[shared].first ==
-                                user.frames[user.frames.size() - 1 - shared]) {
-      ++shared;
-    }
+void Aggregator::AddUserFrames(const SampleEvent& event, Process& process,
+                               UserStack& user) {
+  // Most of so many have ended.
+  constexpr size_t kMostProcesses = 1 << 15;
+  if (code_by_pid_.size() == kMostProcesses) code_by_pid_.clear();
+  SampledCode& code = code_by_pid_[event.task.pid];
+  if (std::exchange(code.process_version, process.version) != process.version) {
+    code.mappings.clear();
   }
-  recent.frames.erase(recent.frames.begin() + shared, recent.frames.end());
+  // The search would otherwise wait for one line of memory after another.
+  constexpr size_t kMostPrefetched = 64;
+  for (size_t i = 0; i < std::min(code.mappings.size(), kMostPrefetched);
+       i += 2) {
+    __builtin_prefetch(&code.mappings[i]);
+  }
 
   // An address outside the code is no frame, and nor is anything found from it.
-  const Mapping* mapping = nullptr;
-  for (size_t i = 0; i < user.frames.size() - shared; ++i) {
-    const RuntimeAddress code = user.frames[i].code();
-    if (mapping == nullptr || !mapping->Contains(code)) {
-      mapping = process.memory.Find(code);
+  places_.clear();
+  const PlacedCode* placed = nullptr;
+  for (const NativeFrame frame : user.frames) {
+    const RuntimeAddress address = frame.code();
+    if (placed == nullptr || !placed->Contains(address)) {
+      uint8_t& hint =
+          code.hints[cairn_hash(address.value() / CAIRN_PAGE_SIZE) >> 57];
+      placed =
+          hint < code.mappings.size() && code.mappings[hint].Contains(address)
+              ? &code.mappings[hint]
+              : Place(process, event.task.tid, code, address);
+      if (placed == nullptr) {
+        user = {user.frames.first(places_.size()), CAIRN_STOP_UNMAPPED_ADDRESS};
+        if (places_.empty()) return AddUnknownFrame();
+        break;
+      }
+      hint = placed - code.mappings.data();
     }
-    if (mapping != nullptr) continue;
-    user = {user.frames.first(i), CAIRN_STOP_UNMAPPED_ADDRESS};
-    recent.frames.clear();
-    if (i == 0) return UnknownStack();
-    break;
+    places_.emplace_back() = {
+        placed->module, placed->offset + (frame.address() - placed->start)};
   }
 
-  StackId stack =
-      recent.frames.empty() ? StackId() : recent.frames.back().second;
   // Each goes below the native frame that was running it, or at the root if the
   // walk did not reach that.
+  absl::Span<const RuntimeFrame> unplaced = event.runtime_frames;
   const auto add_runtime_frames = [&](size_t native_frame) {
     for (; !unplaced.empty() && unplaced.back().native_frame >= native_frame;
          unplaced.remove_suffix(1)) {
-      stack = profile_.stacks.Intern(
-          {stack, runtime_frames_.Intern(unplaced.back(), profile_)});
+      stack_.Add(runtime_frames_.Intern(unplaced.back(), profile_));
     }
   };
-  add_runtime_frames(user.frames.size());
-  ResolvedMapping resolved;
-  for (size_t i = user.frames.size() - recent.frames.size(); i-- > 0;) {
-    const NativeFrame frame = user.frames[i];
-    const RuntimeAddress code = frame.code();
-    if (resolved.mapping == nullptr || !resolved.mapping->Contains(code)) {
-      resolved = Resolve(process, event.task.tid, *process.memory.Find(code));
-    }
-    const RuntimeAddress address = frame.address();
-    const FrameId id = profile_.frames.Intern(
-        {resolved.module,
-         resolved.is_jit ? FileOffset(address.value())
-                         : resolved.mapping->OffsetOf(address),
-         frame.is_return_address()});
-    stack = profile_.stacks.Intern({stack, id});
-    recent.frames.emplace_back(frame, stack);
+  add_runtime_frames(places_.size());
+  for (size_t i = places_.size(); i-- > 0;) {
+    stack_.Add(places_[i].first, places_[i].second,
+               user.frames[i].is_return_address());
     add_runtime_frames(i);
   }
-  return stack;
 }
 
-Aggregator::ResolvedMapping Aggregator::Resolve(Process& process, uint32_t tid,
-                                                const Mapping& mapping) {
+const Aggregator::PlacedCode* Aggregator::Place(Process& process, uint32_t tid,
+                                                SampledCode& code,
+                                                RuntimeAddress address) {
+  std::vector<PlacedCode>& known = code.mappings;
+  const auto next =
+      std::ranges::upper_bound(known, address, {}, &PlacedCode::end);
+  if (next != known.end() && next->Contains(address)) return &*next;
+  const Mapping* mapping = process.memory.Find(address);
+  if (mapping == nullptr) return nullptr;
   const std::shared_ptr<Binary>& binary =
-      processes_.BinaryOf(process, tid, mapping);
+      processes_.BinaryOf(process, tid, *mapping);
+  // Generated code goes by its address.
+  const FileOffset offset = binary->module.kind == ModuleKind::kJit
+                                ? FileOffset(mapping->start.value())
+                                : mapping->offset;
+  return &*known.insert(
+      next, {mapping->start, mapping->end, offset, ModuleOf(binary)});
+}
+
+ModuleId Aggregator::ModuleOf(const std::shared_ptr<Binary>& binary) {
   const auto [known, is_new] = user_modules_.try_emplace(binary);
   if (is_new) {
     binary->was_sampled = true;
@@ -144,10 +152,25 @@ Aggregator::ResolvedMapping Aggregator::Resolve(Process& process, uint32_t tid,
       unidentified_.emplace_back(known->second, binary.get());
     }
   }
-  return {&mapping, known->second, binary->module.kind == ModuleKind::kJit};
+  return known->second;
 }
 
-void Aggregator::UpdateModules() {
+// In a batch, the cache misses of several samples overlap.
+void Aggregator::Count(const Sample& sample) {
+  constexpr size_t kBatch = 256;
+  unsummed_.push_back(sample.WithoutTime());
+  if (unsummed_.size() == kBatch) Sum();
+}
+
+void Aggregator::Sum() {
+  for (const Sample& sample : unsummed_)
+    profile_.samples.Prefetch(sample.key());
+  for (const Sample& sample : unsummed_) profile_.AddSample(sample);
+  unsummed_.clear();
+}
+
+void Aggregator::Settle() {
+  Sum();
   for (const auto& [module, binary] : std::exchange(unidentified_, {})) {
     profile_.modules.Replace(module, binary->Identified());
   }
@@ -158,29 +181,30 @@ void Aggregator::UpdateModules() {
 }
 
 // One frame for all such addresses, which mean nothing outside their process.
-StackId Aggregator::UnknownStack() {
-  const ModuleId unknown = profile_.modules.Intern({.path = "[unknown]"});
-  return profile_.stacks.Intern({StackId(), profile_.frames.Intern({unknown})});
+void Aggregator::AddUnknownFrame() {
+  stack_.Add(profile_.modules.Intern({.path = "[unknown]"}), FileOffset(0),
+             /*is_return_address=*/false);
 }
 
-StackId Aggregator::AddKernelFrames(StackId stack,
-                                    absl::Span<const KernelFrame> frames,
-                                    bool leaf_is_exact) {
-  FrameId previous(UINT32_MAX);
+void Aggregator::AddKernelFrames(absl::Span<const KernelFrame> frames,
+                                 bool leaf_is_exact) {
+  KernelLayout::Place previous{};
+  ModuleId module;
   for (size_t i = frames.size(); i-- > 0;) {
     const KernelLayout::Place place = kernel_.Locate(frames[i].value());
-    const auto [known, is_new] = kernel_modules_.try_emplace(place.module);
-    if (is_new) known->second = profile_.modules.Intern(*place.module);
-    const bool is_placed = place.offset != FileOffset(0);
-    const FrameId frame = profile_.frames.Intern(
-        {known->second, place.offset, (i > 0 || !leaf_is_exact) && is_placed});
-    // With addresses hidden, one frame stands for the whole kernel stack.
-    if (is_placed || frame != previous) {
-      stack = profile_.stacks.Intern({stack, frame});
+    if (place.module != previous.module) {
+      const auto [known, is_new] = kernel_modules_.try_emplace(place.module);
+      if (is_new) known->second = profile_.modules.Intern(*place.module);
+      module = known->second;
     }
-    previous = frame;
+    const bool is_placed = place.offset != FileOffset(0);
+    // With addresses hidden, one frame stands for the whole kernel stack.
+    if (is_placed || place.module != previous.module ||
+        place.offset != previous.offset) {
+      stack_.Add(module, place.offset, (i > 0 || !leaf_is_exact) && is_placed);
+    }
+    previous = place;
   }
-  return stack;
 }
 
 ModuleOrigins Aggregator::Origins() const {

@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "userspace/aggregate/runtime_frames.h"
+#include "userspace/aggregate/stack_builder.h"
 #include "userspace/events/sample_event.h"
 #include "userspace/modules/kernel/kernel_layout.h"
 #include "userspace/process/process_tracker.h"
@@ -28,7 +29,7 @@ using ThreadLabeler =
 //
 // It turns each address into a module and a file offset, and "interns" threads,
 // frames and stacks: each distinct one is stored once and gets a small number.
-// The samples themselves are the caller's to keep. It holds on to the sampled
+// The samples' times are the caller's to keep. It holds on to the sampled
 // binaries, so that they can be named afterwards. Not thread-safe.
 class Aggregator {
  public:
@@ -40,35 +41,49 @@ class Aggregator {
   // `process` is null if there is no user stack, or its mappings were lost.
   Sample Intern(const SampleEvent& event, Process* process, UserStack user);
 
-  // Gives the profile's modules what has been learned since their first sample:
-  // their true build IDs, for which it may wait, and why they lack rules.
-  void UpdateModules();
+  // Adds it to the profile's sums, which have no times, by the next Settle.
+  void Count(const Sample& sample);
+
+  // Brings the sums up to date, and gives the profile's modules what has been
+  // learned since their first sample: their true build IDs, for which it may
+  // wait, and why they lack rules.
+  void Settle();
 
   Profile& profile() { return profile_; }
   int64_t start_ns() const { return start_ns_; }
   ModuleOrigins Origins() const;
 
  private:
-  // The user stack last seen on a CPU, root first. The next one there mostly
-  // shares all but its innermost frames.
-  struct RecentStack {
-    uint64_t process_version = 0;
-    std::vector<std::pair<NativeFrame, StackId>> frames;
-  };
-  struct ResolvedMapping {
-    const Mapping* mapping = nullptr;
+  // A mapping, with all that its frames need in half a cache line.
+  struct PlacedCode {
+    RuntimeAddress start;
+    RuntimeAddress end;
+    FileOffset offset;
     ModuleId module;
-    bool is_jit = false;
+
+    bool Contains(RuntimeAddress address) const {
+      return address - start < end - start;
+    }
+  };
+  // The mappings that a process's samples have met, by address.
+  struct SampledCode {
+    uint64_t process_version = 0;
+    std::vector<PlacedCode> mappings;
+    // By a hash of a page: the one that is likely to hold it.
+    std::array<uint8_t, 128> hints{};
   };
 
   ThreadId InternThread(const SampledTask& task);
-  StackId InternUserStack(const SampleEvent& event, Process& process,
-                          UserStack& user);
-  ResolvedMapping Resolve(Process& process, uint32_t tid,
-                          const Mapping& mapping);
-  StackId UnknownStack();
-  StackId AddKernelFrames(StackId stack, absl::Span<const KernelFrame> frames,
-                          bool leaf_is_exact);
+  void AddUserFrames(const SampleEvent& event, Process& process,
+                     UserStack& user);
+  // Null if no code is there. It holds until the next call.
+  const PlacedCode* Place(Process& process, uint32_t tid, SampledCode& code,
+                          RuntimeAddress address);
+  ModuleId ModuleOf(const std::shared_ptr<Binary>& binary);
+  void AddUnknownFrame();
+  void Sum();
+  void AddKernelFrames(absl::Span<const KernelFrame> frames,
+                       bool leaf_is_exact);
 
   ProcessTracker& processes_;
   KernelLayout& kernel_;
@@ -80,7 +95,11 @@ class Aggregator {
   std::vector<std::pair<ModuleId, const Binary*>> unidentified_;
   absl::flat_hash_map<const Module*, ModuleId> kernel_modules_;
   RuntimeFrameTable runtime_frames_;
-  std::vector<RecentStack> recent_by_cpu_;
+  absl::flat_hash_map<uint32_t, SampledCode> code_by_pid_;
+  std::vector<std::pair<ModuleId, FileOffset>>
+      places_;  // Of a sample's frames.
+  StackBuilder stack_;
+  std::vector<Sample> unsummed_;
 };
 
 }  // namespace cairn

@@ -41,6 +41,13 @@ class InternTable {
     return Id(size() - 1);
   }
 
+  // Begins to fetch the memory that inserting `key` reads first.
+  template <typename Key>
+  void Prefetch(const Key& key) const {
+    if (slots_.empty()) return;
+    __builtin_prefetch(&slots_[absl::HashOf(key) & (slots_.size() - 1)]);
+  }
+
   void Reserve(size_t count) {
     values_.reserve(count);
     if (count * 2 >= slots_.size()) ResizeIndex(count);

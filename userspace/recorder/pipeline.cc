@@ -96,7 +96,7 @@ void Pipeline::Handle(SampleEvent event) {
     if (named.outcome) account_.Count(*named.outcome);
   }
   const Sample sample = aggregator_->Intern(event, user->process, user->stack);
-  aggregator_->profile().AddSample(sample.WithoutTime());
+  aggregator_->Count(sample);
   account_.CountStored();
   if (options_.on_sample) options_.on_sample(sample, event);
 }
@@ -119,7 +119,7 @@ void Pipeline::DrainAndCount() {
 
 Profile& Pipeline::profile() {
   DrainAndCount();
-  aggregator_->UpdateModules();
+  aggregator_->Settle();
   ProfileInfo& info = aggregator_->profile().info;
   info.duration_ns =
       stopped_ns_.value_or(clock_.Now()) - aggregator_->start_ns();

@@ -28,7 +28,11 @@ std::optional<Unwinder::Result> Unwinder::Unwind(const SampleEvent& event) {
       stack.frames.empty() ? nullptr : processes_.At(event.task, event.time_ns);
   if (process == nullptr) return Result{nullptr, stack};
 
-  processes_.ExpectCodeAt(*process, stack.frames[0].code());
+  // BPF has rules only for mappings that we know.
+  const bool was_walked_by_rules = stack.stop_reason == CAIRN_STOP_COMPLETE &&
+                                   stack.runtime.vm_frames.empty();
+  if (!was_walked_by_rules)
+    processes_.ExpectCodeAt(*process, stack.frames[0].code());
   if (finisher_ && !held) stack = finisher_->Finish(*process, event);
   if (entry_frames_ && stack.stop_reason == CAIRN_STOP_END_OF_CHAIN &&
       entry_frames_->Contains(*process, event.task.tid, stack.frames.back())) {

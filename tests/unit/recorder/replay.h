@@ -89,7 +89,7 @@ class Replay : public SampleSource,
   ProfileInfo Describe() const override { return {.period = 1'000'000}; }
   uint32_t max_depth() const override { return 1024; }
   WalkerTables* walker_tables() override { return this; }
-  cairn_runtime_tables* runtime_tables() override { return nullptr; }
+  cairn_runtime_tables* runtime_tables() override { return runtimes_.get(); }
   std::vector<uint32_t> PresentPids() const override;
   bool MayBeTarget(uint32_t /*pid*/) const override { return true; }
   absl::Status Prepare(Drain /*drain*/) override { return absl::OkStatus(); }
@@ -152,6 +152,8 @@ class Replay : public SampleSource,
   std::unique_ptr<cairn_rule_cache> cache_ =
       std::make_unique<cairn_rule_cache>();
   std::vector<cairn_mapping> pool_;
+  std::unique_ptr<cairn_runtime_tables> runtimes_ =
+      std::make_unique<cairn_runtime_tables>();
 };
 
 }  // namespace cairn::test
