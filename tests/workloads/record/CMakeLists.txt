@@ -44,7 +44,7 @@ foreach(linker IN LISTS linkers)
   endforeach()
 endforeach()
 
-foreach(name exec_storm fixed_work leader_exits many_mappings many_stacks many_threads
+foreach(name exec_storm fixed_work interrupted leader_exits many_mappings many_stacks many_threads
         memfd_exec page_toucher plugin_host recursion thread_names)
   cairn_workload(${name} ${name}.c FLAGS ${plain} -D_GNU_SOURCE)
 endforeach()
