@@ -2,7 +2,8 @@
 #define CAIRN_BPF_KERNEL_TYPES_H_
 
 // The few kernel fields that the programs read. libbpf finds their true offsets
-// in the running kernel's BTF.
+// in the running kernel's BTF. It searches all of that for each struct here, so
+// a second version of one costs start-up time.
 
 // clang-format off
 #include <stdbool.h>
@@ -42,30 +43,29 @@ struct pid {
   struct upid numbers[1];
 };
 
+struct xol_area {
+  unsigned long vaddr;
+};
+
 struct mm_struct {
   unsigned long start_stack;
   unsigned long exec_vm;
-};
-
-// From Linux 6.4, unless it was built without per-VMA locks.
-struct mm_struct___counted {
-  int mm_lock_seq;
-};
-
-// The same from 6.14.
-struct mm_struct___sequenced {
+  struct {
+    struct xol_area* xol_area;
+  } uprobes_state;
   struct {
     unsigned int sequence;
-  } mm_lock_seq;
-};
-
-// On x86.
-struct mm_struct___flushed {
+  } mm_lock_seq;  // From Linux 6.14, with per-VMA locks.
   struct {
     struct {
       __s64 counter;
-    } tlb_gen;
+    } tlb_gen;  // On x86.
   } context;
+};
+
+// From 6.4 to 6.13.
+struct mm_struct___counted {
+  int mm_lock_seq;
 };
 
 struct cred {
@@ -121,6 +121,7 @@ struct task_struct {
   struct mm_struct* mm;
   __u64 start_time;
   __u64 self_exec_id;
+  struct uprobe_task* utask;
   void* robust_list;
   unsigned long sas_ss_sp;
   unsigned long sas_ss_size;

@@ -25,21 +25,6 @@ struct uprobe_task {
   unsigned long xol_vaddr;  // Of its copy, or 0.
 };
 
-struct xol_area {
-  unsigned long vaddr;
-};
-
-struct mm_struct___probed {
-  struct {
-    struct xol_area* xol_area;
-  } uprobes_state;
-};
-
-struct task_struct___probed {
-  struct uprobe_task* utask;
-  struct mm_struct___probed* mm;
-};
-
 #pragma clang attribute pop
 
 // No instruction is longer.
@@ -51,7 +36,7 @@ __noinline int read_probe_state(scratch_handle handle, uint64_t state_address,
                                 uint64_t mm_address) {
   struct cairn_scratch* scratch = scratch_of(handle);
   const struct uprobe_task* state = (const void*)state_address;
-  const struct mm_struct___probed* mm = (const void*)mm_address;
+  const struct mm_struct* mm = (const void*)mm_address;
   if (!scratch || !bpf_core_field_exists(state->xol_vaddr)) return 0;
   struct cairn_walk* walk = &scratch->walk;
   const uint64_t into_copy = walk->pc - BPF_CORE_READ(state, xol_vaddr);
@@ -79,8 +64,7 @@ __noinline int read_probe_state(scratch_handle handle, uint64_t state_address,
 
 // For a walk that stands at its innermost frame.
 CAIRN_INLINE void see_through_probes(struct cairn_scratch* scratch,
-                                     const struct task_struct* given) {
-  const struct task_struct___probed* task = (const void*)given;
+                                     const struct task_struct* task) {
   if (!bpf_core_field_exists(task->utask) || !READ_FIELD(task, utask)) return;
   read_probe_state(handle_of(scratch), (uint64_t)BPF_CORE_READ(task, utask),
                    (uint64_t)BPF_CORE_READ(task, mm));

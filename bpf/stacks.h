@@ -24,16 +24,14 @@ CAIRN_ASSERT(sizeof(struct cairn_arch_registers) <=
 CAIRN_INLINE uint64_t mapping_stamp(const struct task_struct* task) {
   const struct mm_struct* mm = READ_FIELD(task, mm);
   const struct mm_struct___counted* counted = (const void*)mm;
-  const struct mm_struct___sequenced* sequenced = (const void*)mm;
-  const struct mm_struct___flushed* flushed = (const void*)mm;
   uint32_t changes = 0;
   if (!mm) return 0;
-  if (bpf_core_field_exists(sequenced->mm_lock_seq.sequence)) {
-    changes = READ_FIELD(sequenced, mm_lock_seq.sequence);
+  if (bpf_core_field_exists(mm->mm_lock_seq.sequence)) {
+    changes = READ_FIELD(mm, mm_lock_seq.sequence);
   } else if (bpf_core_field_exists(counted->mm_lock_seq)) {
     changes = READ_FIELD(counted, mm_lock_seq);
-  } else if (bpf_core_field_exists(flushed->context.tlb_gen.counter)) {
-    changes = READ_FIELD(flushed, context.tlb_gen.counter);
+  } else if (bpf_core_field_exists(mm->context.tlb_gen.counter)) {
+    changes = READ_FIELD(mm, context.tlb_gen.counter);
   } else {
     return 0;
   }
