@@ -6,6 +6,7 @@
 // sample. A helper call costs more than several frames do, so these make few.
 
 #include "bpf/dialect.h"
+#include "bpf/plain_frames.h"
 #include "bpf/return_probes.h"
 #include "bpf/runtime_stack.h"
 #include "bpf/stack_copy.h"
@@ -65,40 +66,6 @@ CAIRN_INLINE void begin_sample(struct cairn_sample_head* head, uint8_t kind,
   begin_sample_at(bpf_ktime_get_ns(), head, kind, task, pid);
 }
 
-// Walks on while the window and the recent rules suffice. It makes no call,
-// which with the kernel's mitigations costs several times what a frame does.
-CAIRN_INLINE void walk_plain_frames(const struct cairn_walk_env* given,
-                                    bool use_rules) {
-  struct cairn_scratch* scratch = given->scratch;
-  struct cairn_walk_env env = {scratch, given->cache, true};
-  struct cairn_walk* walk = &scratch->walk;
-  if (walk->interrupted || walk->is_32_bit || walk->probed_return_count) return;
-  uint64_t* frames = scratch->sample.frames;
-  // The verifier checks each turn of the loop, and turns with rules are long.
-#pragma nounroll
-  for (int left = use_rules ? 16 : 32; left > 0; --left) {
-    struct cairn_walk next = {.pc = walk->pc,
-                              .sp = walk->sp,
-                              .fp = walk->fp,
-                              .base_slot = walk->base_slot,
-                              .signature_mask = walk->signature_mask,
-                              .arch_flags = walk->arch_flags};
-    if (!cairn_step_plainly(&env, &next, use_rules)) break;
-    uint64_t place = scratch->sample.head.user_frames;
-    barrier_var(place);
-    if (place >= settings.max_depth) break;
-    frames[place] = walk->pc;
-    keep_stack_pointer(scratch, place, walk->sp);
-    scratch->sample.head.user_frames = place + 1;
-    walk->pc = next.pc;
-    walk->sp = next.sp;
-    walk->fp = next.fp;
-    walk->base_slot = next.base_slot;
-    walk->fp_is_from_frame_record = next.fp_is_from_frame_record;
-    walk->arch_flags = next.arch_flags;
-  }
-}
-
 // Returns whether the walk is over.
 CAIRN_INLINE long add_frame(struct cairn_scratch* scratch, uint64_t frame,
                             uint64_t sp, int stop) {
@@ -130,12 +97,7 @@ static long walk_some_frames(uint32_t turn, struct cairn_walk_env* given) {
   struct cairn_scratch* scratch = given->scratch;
   const bool reads_vms = settings.use_unwind_rules && reads_runtimes();
   if (reads_vms && scratch->vm.is_in_vm) return walk_vm_frame(scratch);
-  // A loop for each mode, so that neither carries the other's state.
-  if (settings.use_unwind_rules) {
-    walk_plain_frames(given, true);
-  } else {
-    walk_plain_frames(given, false);
-  }
+  walk_plain_frames(scratch);
   struct cairn_walk_env env = {scratch, given->cache, false};
   struct cairn_sample_head* head = &scratch->sample.head;
   if (head->user_frames >= settings.max_depth) return 1;

@@ -7,6 +7,7 @@
 #include "bpf/state.h"
 #include "bpf/unwind/primitives.h"
 #include "cairn/rule_tables.h"
+#include "registers.h"
 
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -121,34 +122,70 @@ __noinline int find_mapping(scratch_handle handle, uint64_t address) {
   return 1;
 }
 
-__noinline uint32_t look_up_rule_index(scratch_handle handle,
-                                       uint64_t address) {
+CAIRN_INLINE struct cairn_recent_rule* recent_rule_at(
+    struct cairn_scratch* scratch, uint64_t address) {
+  return &scratch->recent_rules[cairn_hash(address) >>
+                                (64 - CAIRN_RECENT_RULE_BITS)];
+}
+
+// How many words below the CFA a register is saved, 0 if it is unchanged, and
+// too many for a byte otherwise.
+CAIRN_INLINE uint32_t depth_of(uint8_t saved, int32_t offset) {
+  if (saved == CAIRN_SAVED_UNCHANGED) return 0;
+  return saved == CAIRN_SAVED_AT_CFA && offset < 0 && (offset & 7) == 0
+             ? -(uint32_t)offset / 8
+             : UINT32_MAX;
+}
+
+CAIRN_INLINE void shorten_rule(const struct cairn_rule* rule,
+                               struct cairn_recent_rule* recent) {
+  const uint32_t to_return = depth_of(rule->return_saved, rule->return_offset);
+  const uint32_t to_fp = depth_of(rule->fp_saved, rule->fp_offset);
+  const uint32_t to_base = depth_of(rule->base_saved, rule->base_offset);
+  recent->cfa_is_from_fp = rule->cfa_register == CAIRN_ARCH_FP;
+  recent->return_depth = to_return;
+  recent->fp_depth = to_fp;
+  recent->base_depth = to_base;
+  const bool is_plain =
+      rule->kind == CAIRN_RULE_CFA && rule->cfa_loads == 0 &&
+      (recent->cfa_is_from_fp || rule->cfa_register == CAIRN_ARCH_SP) &&
+      (uint32_t)rule->cfa_offset <= UINT16_MAX && to_return != 0 &&
+      (to_return | to_fp | to_base) <= UINT8_MAX;
+  recent->cfa_offset = is_plain ? rule->cfa_offset : 0;
+}
+
+// Puts it among the recent rules. False if it has not been taught.
+__noinline int look_up_rule(scratch_handle handle, uint64_t address) {
   struct cairn_scratch* scratch = scratch_of(handle);
   const struct cairn_rule_cache* cache = taught_rules();
-  if (!scratch || !cache) return 0;
+  if (!scratch || !cache) return false;
   const struct cairn_mapping* mapping = &scratch->last_mapping;
   if (address - mapping->start >= mapping->size &&
       !find_mapping(handle, address)) {
-    return 0;
+    return false;
   }
-  if (mapping->rule_index != 0) return mapping->rule_index;
-  return cairn_cached_rule_index(
-      cache, address - mapping->start + mapping->code_address);
+  uint64_t index =
+      mapping->rule_index
+          ?: cairn_cached_rule_index(
+                 cache, address - mapping->start + mapping->code_address);
+  if (index == 0) return false;
+  struct cairn_recent_rule* recent = recent_rule_at(scratch, address);
+  recent->key = address ^ scratch->rule_owner;
+  recent->index = index;
+  barrier_var(index);
+  shorten_rule(&cache->rules[index & (CAIRN_RULES - 1)], recent);
+  return true;
 }
 
 CAIRN_INLINE const struct cairn_rule* cairn_find_rule(
     struct cairn_walk_env* env, uint64_t address) {
   struct cairn_scratch* scratch = env->scratch;
-  struct cairn_recent_rule* recent =
-      &scratch
-           ->recent_rules[cairn_hash(address) >> (64 - CAIRN_RECENT_RULE_BITS)];
-  uint64_t index = recent->owner_and_index ^ scratch->rule_owner;
-  if (recent->address != address || index >= CAIRN_RULES) {
-    index =
-        env->only_scratch ? 0 : look_up_rule_index(handle_of(scratch), address);
-    if (index == 0) return NULL;
-    *recent = (struct cairn_recent_rule){address, scratch->rule_owner | index};
+  const struct cairn_recent_rule* recent = recent_rule_at(scratch, address);
+  if (recent->key != (address ^ scratch->rule_owner) &&
+      !look_up_rule(handle_of(scratch), address)) {
+    return NULL;
   }
+  uint64_t index = recent->index;
   barrier_var(index);
   return &env->cache->rules[index & (CAIRN_RULES - 1)];
 }
@@ -164,8 +201,7 @@ CAIRN_INLINE bool open_walk_env(struct cairn_walk_env* env,
     const volatile struct cairn_process_bucket* bucket =
         &env->cache->processes[head->pid % CAIRN_PROCESS_BUCKETS];
     head->rule_epoch = bucket->epoch;
-    scratch->rule_owner = cairn_hash(process_hash(head) + head->rule_epoch) &
-                          ~(CAIRN_RULES - 1ULL);
+    scratch->rule_owner = cairn_hash(process_hash(head) + head->rule_epoch);
     scratch->last_mapping.size = 0;
   }
   return true;

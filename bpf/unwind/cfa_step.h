@@ -112,11 +112,9 @@ CAIRN_INLINE bool cairn_is_first_frame(const struct cairn_walk* walk,
          !walk->fp_is_from_frame_record;
 }
 
-// A plain step spares the checks for a switch of stacks and for a first frame.
 CAIRN_INLINE int cairn_step_by_cfa(struct cairn_walk_env* env,
                                    struct cairn_walk* walk,
-                                   const struct cairn_rule* rule,
-                                   bool is_plain) {
+                                   const struct cairn_rule* rule) {
   uint64_t cfa = 0;
   uint64_t fp = 0;
   uint64_t pc = 0;
@@ -126,7 +124,7 @@ CAIRN_INLINE int cairn_step_by_cfa(struct cairn_walk_env* env,
   // Only a frame that has not made a call can be empty. A lower CFA is on
   // another stack, if the rule got it from somewhere else.
   if (cfa + walk->interrupted <= walk->sp) {
-    if (is_plain || cfa == walk->sp ||
+    if (cfa == walk->sp ||
         (rule->cfa_register == CAIRN_ARCH_SP && rule->cfa_loads == 0)) {
       return CAIRN_STOP_BAD_FRAME;
     }
@@ -139,7 +137,7 @@ CAIRN_INLINE int cairn_step_by_cfa(struct cairn_walk_env* env,
   if (stop != CAIRN_STEPPED) return stop;
   stop = cairn_find_return_address(env, walk, rule, floor, cfa, &pc);
   if (stop != CAIRN_STEPPED) return stop;
-  if (!is_plain && cairn_is_first_frame(walk, cfa, pc)) {
+  if (cairn_is_first_frame(walk, cfa, pc)) {
     return CAIRN_STOP_COMPLETE;
   }
 

@@ -40,7 +40,7 @@ CAIRN_INLINE int cairn_step_by_rule(struct cairn_walk_env* env,
   if (stop != CAIRN_STEPPED) return stop;
   switch (rule->kind) {
     case CAIRN_RULE_CFA:
-      return cairn_step_by_cfa(env, walk, rule, /*is_plain=*/false);
+      return cairn_step_by_cfa(env, walk, rule);
     case CAIRN_RULE_SIGNAL:
       return cairn_step_over_signal(env, walk);
     case CAIRN_RULE_STOP:
@@ -65,26 +65,6 @@ CAIRN_INLINE int cairn_step_by_rule(struct cairn_walk_env* env,
 CAIRN_INLINE bool cairn_accept_pc(struct cairn_walk* walk) {
   walk->pc &= ~walk->signature_mask;
   return walk->pc >= CAIRN_PAGE_SIZE && walk->pc < CAIRN_FRAME_EXACT;
-}
-
-// The part of cairn_step that serves nearly every 64-bit frame that has made a
-// call, and is small enough to repeat in a loop. After false, `walk` is spoilt
-// and cairn_step must take the frame.
-CAIRN_INLINE bool cairn_step_plainly(struct cairn_walk_env* env,
-                                     struct cairn_walk* walk, bool use_rules) {
-  if (!use_rules) {
-    return cairn_arch_step_by_frame_pointer(env, walk) == CAIRN_STEPPED &&
-           cairn_accept_pc(walk);
-  }
-  const struct cairn_rule* rule = cairn_find_rule(env, walk->pc - 1);
-  return rule && rule->kind == CAIRN_RULE_CFA && rule->cfa_loads == 0 &&
-         rule->return_saved == CAIRN_SAVED_AT_CFA &&
-         (rule->cfa_register == CAIRN_ARCH_SP ||
-          rule->cfa_register == CAIRN_ARCH_FP) &&
-         cairn_arch_prepare_for_rule(walk, rule) == CAIRN_STEPPED &&
-         cairn_step_by_cfa(env, walk, rule, /*is_plain=*/true) ==
-             CAIRN_STEPPED &&
-         cairn_accept_pc(walk);
 }
 
 // Call it before each cairn_step. If a return probe has replaced this frame's

@@ -11,15 +11,22 @@
 #define CAIRN_WINDOW_SIZE 1024
 #define CAIRN_SAVED_REGISTER_WORDS 36
 
-#define CAIRN_RECENT_RULE_BITS 7
+#define CAIRN_RECENT_RULE_BITS 9
 #define CAIRN_RECENT_PLACES 16
 #define CAIRN_RUNTIME_WALK_ROOM (40 << 10)
 
 // A rule that an earlier walk found. It saves lookups in tables that are too
 // large to stay in the CPU's caches between samples.
 struct cairn_recent_rule {
-  uint64_t address;
-  uint64_t owner_and_index;  // cairn_scratch.rule_owner plus the rule's index.
+  uint64_t key;  // Its address, XOR cairn_scratch.rule_owner.
+  uint16_t index;
+  // The rest is a plain rule in short; see bpf/plain_frames.h.
+  uint16_t cfa_offset;  // 0 if the rule is not plain.
+  uint8_t cfa_is_from_fp;
+  // How many words below the CFA these are saved, or 0 if they are unchanged.
+  uint8_t return_depth;
+  uint8_t fp_depth;
+  uint8_t base_depth;
 };
 CAIRN_ASSERT_SIZE(cairn_recent_rule, 16);
 
@@ -28,8 +35,7 @@ struct cairn_scratch {
   struct cairn_vm_walk vm;
   struct cairn_runtime_place recent_places[CAIRN_RECENT_PLACES];  // By PID.
   struct cairn_recent_rule recent_rules[1 << CAIRN_RECENT_RULE_BITS];
-  // A hash of the address space and the epoch, above the bits of an index.
-  uint64_t rule_owner;
+  uint64_t rule_owner;  // A hash of the process and its epoch.
   uint64_t code_mark;  // 0 if the process is known to have no runtime.
   struct cairn_walk walk;
   uint64_t saved_registers[CAIRN_SAVED_REGISTER_WORDS];
@@ -40,8 +46,8 @@ struct cairn_scratch {
   uint64_t window[CAIRN_WINDOW_SIZE / 8];
   struct cairn_sample sample;  // Runs on past the struct's end.
 };
-CAIRN_ASSERT(sizeof(struct cairn_scratch) == 12920);
-CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 12816);
+CAIRN_ASSERT(sizeof(struct cairn_scratch) == 19064);
+CAIRN_ASSERT_OFFSET(cairn_scratch, sample, 18960);
 
 // Before the kernel's frames.
 CAIRN_INLINE uint64_t cairn_most_user_words(uint64_t max_depth) {

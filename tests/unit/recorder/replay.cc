@@ -136,18 +136,15 @@ uint32_t Replay::LookUpRuleIndex(uint32_t pid, uint64_t address) const {
 }
 
 const cairn_rule* Replay::FindRule(uint32_t pid, Cpu& cpu, uint64_t address) {
-  const uint64_t owner =
-      cairn_hash(cairn_process_hash(pid, pid) + EpochOf(pid)) / CAIRN_RULES *
-      CAIRN_RULES;
+  const uint64_t key = address ^ cairn_hash(cairn_process_hash(pid, pid) + EpochOf(pid));
   cairn_recent_rule& recent =
       cpu.recent_rules[cairn_hash(address) >> (64 - CAIRN_RECENT_RULE_BITS)];
-  uint64_t index = recent.owner_and_index ^ owner;
-  if (recent.address != address || index >= CAIRN_RULES) {
-    index = LookUpRuleIndex(pid, address);
+  if (recent.key != key) {
+    const uint32_t index = LookUpRuleIndex(pid, address);
     if (index == 0) return nullptr;
-    recent = {address, owner | index};
+    recent = {key, static_cast<uint16_t>(index)};
   }
-  return &cache_->rules[index];
+  return &cache_->rules[recent.index];
 }
 
 void Replay::Sample(uint32_t pid, const Snapshot& snapshot,
