@@ -3,10 +3,14 @@
 #include <zlib.h>
 
 #include <memory>
+#include <optional>
+#include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "userspace/base/byte_reader.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/formats/inflate.h"
 #include "userspace/formats/limits.h"
 
 namespace cairn {
@@ -54,7 +58,7 @@ class GzipStream {
 
       const size_t made = size - stream_.avail_out;
       produced_ += made;
-      if (produced_ > kGzipAllowanceBytes &&
+      if (produced_ > kGrowthAllowanceBytes &&
           produced_ > input_.position() * kMaxGzipRatio) {
         return absl::OutOfRangeError(absl::StrCat(
             "it decompresses to more than the limit of ", kMaxGzipRatio,
@@ -71,12 +75,43 @@ class GzipStream {
   uint64_t produced_ = 0;
 };
 
+// Most files are small and one gzip stream, and those are faster to decompress
+// in one go. Any other, and any that is damaged, is left unread.
+std::optional<std::string> GunzipIfSmall(ByteSource& compressed) {
+  constexpr size_t kMostCompressed = size_t{1} << 20;
+  constexpr size_t kMostPlain = size_t{8} << 20;
+  if (compressed.known_size() > kMostCompressed) return std::nullopt;
+  const absl::string_view bytes = compressed.Peek(kMostCompressed + 1);
+  ByteReader trailer(bytes);
+  trailer.Seek(bytes.size() - sizeof(uint32_t));
+  const uint32_t size = trailer.U32();
+  if (bytes.size() > kMostCompressed || size > kMostPlain ||
+      !compressed.status().ok()) {
+    return std::nullopt;
+  }
+  std::string plain(size, '\0');
+  if (!InflateGzip(bytes, plain)) return std::nullopt;
+  compressed.Read(bytes.size());
+  return plain;
+}
+
 }  // namespace
 
 ByteSource Gunzip(ByteSource& compressed) {
+  if (std::optional<std::string> plain = GunzipIfSmall(compressed)) {
+    return ByteSource(
+        [plain = *std::move(plain), at = size_t{0}](char* buffer,
+                                                    size_t size) mutable {
+          size = plain.copy(buffer, size, at);
+          at += size;
+          return size;
+        },
+        &compressed);
+  }
   return ByteSource(
       [stream = std::make_shared<GzipStream>(compressed)](
-          char* buffer, size_t size) { return stream->Produce(buffer, size); });
+          char* buffer, size_t size) { return stream->Produce(buffer, size); },
+      &compressed);
 }
 
 absl::StatusOr<std::string> Gzip(absl::string_view bytes) {

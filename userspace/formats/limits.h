@@ -12,9 +12,13 @@ inline constexpr size_t kMaxStackDepth = 65'536;
 inline constexpr size_t kMaxInlineDepth = 1'024;
 inline constexpr size_t kMaxFoldedLineBytes = size_t{16} << 20;
 inline constexpr size_t kMaxPprofBytes = size_t{1} << 30;
-// A gzip file may grow to the allowance, and beyond it by the ratio.
-inline constexpr uint64_t kGzipAllowanceBytes = uint64_t{64} << 20;
+inline constexpr size_t kMaxPprofRows = size_t{1} << 25;
+inline constexpr size_t kMaxPprofLabels = 65'536;
+// A file may grow to the allowance, and beyond it by a ratio: one as it is
+// decompressed, and one as it becomes tables in memory.
+inline constexpr uint64_t kGrowthAllowanceBytes = uint64_t{64} << 20;
 inline constexpr uint64_t kMaxGzipRatio = 200;
+inline constexpr uint64_t kMaxTableRatio = 100;
 
 }  // namespace cairn
 

@@ -48,6 +48,8 @@ class InternTable {
     __builtin_prefetch(&slots_[absl::HashOf(key) & (slots_.size() - 1)]);
   }
 
+  // Room for Append. Reserve makes room for Insert too.
+  void ReserveRows(size_t count) { values_.reserve(count); }
   void Reserve(size_t count) {
     values_.reserve(count);
     if (count * 2 >= slots_.size()) ResizeIndex(count);

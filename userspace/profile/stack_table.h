@@ -21,6 +21,7 @@ class InternTable<StackId, Stack> {
  public:
   // The stack's number, and whether it is new. Its parent is in the table.
   std::pair<StackId, bool> Insert(Stack stack) {
+    if (indexed_ < size()) Reindex();
     const StackId fresh(size());
     const StackId after_parent = stack.parent + 1;
     if (after_parent != fresh) {
@@ -32,9 +33,13 @@ class InternTable<StackId, Stack> {
       if (!is_new) return {branch->second, false};
     }
     stacks_.push_back(stack);
+    ++indexed_;
     return {fresh, true};
   }
   StackId Intern(Stack stack) { return Insert(stack).first; }
+  // Adds a stack that is taken to be new. A table that is filled so, and only
+  // read afterwards, never builds its hash map.
+  void Append(Stack stack) { stacks_.push_back(stack); }
 
   // References hold until the next insertion.
   const Stack& operator[](StackId id) const { return stacks_[id.value()]; }
@@ -44,10 +49,19 @@ class InternTable<StackId, Stack> {
   auto end() const { return stacks_.end(); }
 
  private:
+  void Reindex() {
+    for (; indexed_ < size(); ++indexed_) {
+      const Stack& stack = stacks_[indexed_];
+      if (stack.parent + 1 == StackId(indexed_)) continue;
+      branches_.try_emplace(std::pair(stack.parent, stack.frame), indexed_);
+    }
+  }
+
   // The empty stack comes first. It has no frame, so it gets an id that none
   // has.
   std::vector<Stack> stacks_ = {{StackId(), FrameId(UINT32_MAX)}};
   absl::flat_hash_map<std::pair<StackId, FrameId>, StackId> branches_;
+  uint32_t indexed_ = 1;  // How many of the stacks `branches_` covers.
 };
 
 }  // namespace cairn

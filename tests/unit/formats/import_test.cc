@@ -1,10 +1,13 @@
+#include <filesystem>
 #include <protozero/pbf_writer.hpp>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "tests/support/expectations.h"
+#include "tests/support/paths.h"
 #include "tests/unit/formats/test_profiles.h"
+#include "userspace/base/file.h"
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/limits.h"
 #include "userspace/formats/pprof/writer.h"
@@ -22,6 +25,22 @@ std::string Reread(const std::string& bytes, const View& view = {}) {
   const absl::StatusOr<Profile> profile = Import(bytes);
   return profile.ok() ? FoldedText(*profile, view)
                       : std::string(profile.status().message());
+}
+
+std::string Repeated(const std::string& piece, size_t times) {
+  std::string text;
+  while (times-- > 0) text += piece;
+  return text;
+}
+
+// It has no end, so only a limit stops it.
+std::string RefusalOfEndless(const std::string& piece) {
+  ByteSource source([&, at = size_t{0}](char* buffer, size_t size) mutable {
+    size = piece.copy(buffer, size, at);
+    at = (at + size) % piece.size();
+    return size;
+  });
+  return std::string(ProfileReader(source).Read().status().message());
 }
 
 TEST(FoldedImport, ReadsFilesAsPeopleSaveThem) {
@@ -77,20 +96,18 @@ TEST(Import, RefusesPastItsLimits) {
   EXPECT_OK(Import(deepest + " 1"));
   EXPECT_THAT(Reread(deepest + "f 1"), HasSubstr("limit of 65536 frames"));
 
-  // These have no end, so only a limit stops them.
-  const auto refusal_of_endless = [](const std::string& piece) {
-    ByteSource source([&, at = size_t{0}](char* buffer, size_t size) mutable {
-      size = piece.copy(buffer, size, at);
-      at = (at + size) % piece.size();
-      return size;
-    });
-    return std::string(ProfileReader(source).Read().status().message());
-  };
-  EXPECT_THAT(refusal_of_endless(std::string(4096, 'x')),
+  EXPECT_THAT(RefusalOfEndless(std::string(4096, 'x')),
               HasSubstr("limit of 16 MiB"));
-  EXPECT_THAT(
-      refusal_of_endless(*Gzip("\x32\0"s + std::string(1 << 20, '\x48'))),
-      HasSubstr("limit of 200 times"));
+  EXPECT_THAT(RefusalOfEndless(*Gzip("\x32\0"s + std::string(1 << 20, '\x48'))),
+              HasSubstr("limit of 200 times"));
+}
+
+TEST(Import, RefusesFoldedStacksThatOutgrowTheirFile) {
+  const std::string callees = Repeated(";f", 60'000);
+  std::string text;
+  for (int i = 0; i < 120; ++i) absl::StrAppend(&text, i, callees, " 1\n");
+  EXPECT_THAT(Reread(*Gzip(text)), HasSubstr("limit of 100 times its size"));
+  EXPECT_OK(Import(text));
 }
 
 TEST(Import, SaysWhatAForeignFileIs) {
@@ -200,6 +217,85 @@ TEST(Pprof, RefusesBadFiles) {
       ASSERT_FALSE(Import(whole->substr(0, size)).ok()) << size;
     }
   }
+}
+
+std::string Field(int number, const std::string& bytes) {
+  std::string field;
+  protozero::pbf_writer(field).add_bytes(number, bytes);
+  return field;
+}
+
+std::string Number(int number, uint64_t value) {
+  std::string field;
+  protozero::pbf_writer(field).add_uint64(number, value);
+  return field;
+}
+
+// It has strings up to 3, function 70 and location 50.
+std::string SmallPprof() { return ForeignPprof({"samples", "count"}, {1}); }
+
+TEST(Pprof, ReadsALargeFileWhoseFieldsAreMixed) {
+  std::string bytes = SmallPprof();
+  for (int i = 0; i < 6000; ++i) {
+    absl::StrAppend(&bytes, Field(6, std::string(1000 + i % 13, 'x')),
+                    Field(2, Number(1, 100 + i) + Number(2, 2)),
+                    Field(4, Number(1, 100 + i) + Field(4, Number(1, 70))));
+  }
+  EXPECT_EQ(Reread(bytes), "f 12001\n");
+  EXPECT_EQ(Reread(*Gzip(bytes)), "f 12001\n");
+  EXPECT_THAT(Reread(bytes + Field(2, Number(1, 9) + Number(2, 1))),
+              HasSubstr(absl::StrCat("offset ", bytes.size() + 2,
+                                     ": there is no location 9")));
+}
+
+TEST(Pprof, RefusesAHugeFileByItsSize) {
+  const TempDir dir;
+  const std::string path =
+      dir.Write("huge", SmallPprof() + Field(6, std::string(9000, 'x')));
+  std::filesystem::resize_file(path, kMaxPprofBytes + 1);
+  ASSERT_OK_AND_ASSIGN(const UniqueFd file, OpenRegularFile(path));
+  EXPECT_THAT(ProfileReader(ByteSource::FromDescriptor(file.get()))
+                  .Read()
+                  .status()
+                  .message(),
+              HasSubstr("limit of 1024 MiB"));
+}
+
+TEST(Pprof, RefusesTablesThatOutgrowTheirFile) {
+  const std::string small = SmallPprof();
+  const std::string long_string = Field(6, std::string(1 << 20, 'x'));
+  std::string deep_stacks;
+  std::string mappings = long_string;
+  std::string functions = long_string;
+  const std::string callees = Field(1, std::string(60'000, 50));
+  for (int id = 100; id < 300; ++id) {
+    deep_stacks += Field(4, Number(1, id) + Number(3, id)) +
+                   Field(2, callees + Number(1, id) + Number(2, 1));
+    mappings += Field(3, Number(1, id) + Number(5, 4));
+    functions += Field(5, Number(1, id) + Number(2, 4));
+  }
+  for (const std::string& rows :
+       {Repeated(Field(6, "a"), 2'000'000), deep_stacks, mappings, functions}) {
+    EXPECT_THAT(Reread(*Gzip(small + rows)),
+                HasSubstr("limit of 100 times its size"));
+  }
+  EXPECT_THAT(
+      Reread(small + Field(2, Repeated(Field(3, ""), kMaxPprofLabels + 1))),
+      HasSubstr("limit of 65536 labels"));
+}
+
+TEST(Pprof, LongNamesStillTellFramesApart) {
+  const std::string name(5000, 'x');
+  std::string bytes =
+      SmallPprof() + Field(6, name + "1") + Field(6, name + "2");
+  for (const int id : {4, 5}) {
+    bytes += Field(5, Number(1, id) + Number(2, id)) +
+             Field(4, Number(1, id) + Field(4, Number(1, id)) +
+                          Field(4, Number(1, 70))) +
+             Field(2, Number(1, id) + Number(2, id));
+  }
+  EXPECT_EQ(Reread(bytes),
+            absl::StrCat("f 1\nf;", name, "1 4\nf;", name, "2 5\n"));
 }
 
 }  // namespace

@@ -63,5 +63,17 @@ TEST(Module, ConvertsThroughTheSegmentThatHoldsTheOffset) {
   EXPECT_EQ(ToElfAddress(segments, FileOffset(0x700)), std::nullopt);
 }
 
+TEST(Profile, StacksThatWereAppendedAreFoundLater) {
+  Profile profile;
+  const Stack stacks[] = {{StackId(0), FrameId(7)},
+                          {StackId(1), FrameId(8)},
+                          {StackId(1), FrameId(9)}};
+  for (const Stack& stack : stacks) profile.stacks.Append(stack);
+  for (const uint32_t id : {3, 2, 1}) {
+    EXPECT_EQ(profile.stacks.Intern(stacks[id - 1]), StackId(id));
+  }
+  EXPECT_EQ(profile.stacks.Intern({StackId(1), FrameId(7)}), StackId(4));
+}
+
 }  // namespace
 }  // namespace cairn

@@ -16,6 +16,7 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
 #include "userspace/formats/limits.h"
+#include "userspace/formats/table_budget.h"
 #include "userspace/profile/language_frames.h"
 #include "userspace/profile/merge/merge_info.h"
 #include "userspace/profile/sample_total.h"
@@ -88,7 +89,7 @@ size_t CommonPrefixLength(absl::string_view a, absl::string_view b) {
 // lines share is not looked up again.
 class FoldedParser {
  public:
-  FoldedParser() {
+  explicit FoldedParser(const ByteSource& source) : budget_(source) {
     profile_.info.event = kUnknownEvent;
     profile_.info.event_unit = "count";
     profile_.modules.Intern(
@@ -117,10 +118,11 @@ class FoldedParser {
       return absl::InvalidArgumentError("it has a count and no stack");
     }
     Sample sample{.count = *count};
+    const uint64_t bytes_before = TableBytes();
     ASSIGN_OR_RETURN(sample.stack, StackOf(names));
     RETURN_IF_ERROR(total_.Add(sample));
     if (sample.count > 0) profile_.AddSample(sample);
-    return absl::OkStatus();
+    return budget_.Spend(TableBytes() - bytes_before);
   }
 
   Profile Finish() && { return std::move(profile_); }
@@ -130,6 +132,12 @@ class FoldedParser {
     size_t end;  // Of the name, in the line.
     StackId stack;
   };
+
+  uint64_t TableBytes() const {
+    return name_bytes_ + profile_.frames.size() * TableBudget::kFrameBytes +
+           profile_.stacks.size() * TableBudget::kStackBytes +
+           profile_.samples.size() * TableBudget::kSampleBytes;
+  }
 
   // Lines are mostly sorted, so most of a stack is that of the line before.
   absl::StatusOr<StackId> StackOf(absl::string_view names) {
@@ -159,6 +167,7 @@ class FoldedParser {
     const StringId name =
         profile_.InternString(text.empty() ? "[unknown]" : text);
     if (name.value() > profile_.frames.size()) {
+      name_bytes_ += text.size();
       const FunctionId function = profile_.functions.Intern({.name = name});
       profile_.frames.Intern(
           {.variant = name, .names = {.lines = {{function}}}});
@@ -168,6 +177,8 @@ class FoldedParser {
 
   Profile profile_;
   SampleTotal total_;
+  TableBudget budget_;
+  uint64_t name_bytes_ = 0;
   std::string previous_;
   std::vector<Step> path_;
 };
@@ -175,7 +186,7 @@ class FoldedParser {
 }  // namespace
 
 absl::StatusOr<Profile> ReadFolded(ByteSource& source) {
-  FoldedParser parser;
+  FoldedParser parser(source);
   for (uint64_t number = 1;; ++number) {
     const auto line = ReadLine(source);
     if (line.ok() && !line->has_value()) return std::move(parser).Finish();

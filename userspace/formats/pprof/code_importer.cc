@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/base/text.h"
@@ -47,6 +48,7 @@ void RestoreUnnamed(const Profile& profile, Frame& frame) {
   if (lines.size() != 1) return;
   const absl::string_view name =
       profile.text(profile.functions[lines[0].function].name);
+  if (!absl::StrContains(name, '+')) return;  // Much faster than rfind.
   const size_t plus = name.rfind("+0x");
   uint64_t start = 0;
   if (plus == name.npos ||
@@ -64,6 +66,12 @@ void RestoreUnnamed(const Profile& profile, Frame& frame) {
 }
 
 }  // namespace
+
+void CodeImporter::Spend(uint64_t bytes) {
+  if (absl::Status fits = budget_.Spend(bytes); !fits.ok()) {
+    throw Refused(std::move(fits));
+  }
+}
 
 void CodeImporter::ExpectLocations(size_t count) {
   // They are not checked yet, and a bad one takes only two bytes.
@@ -90,6 +98,7 @@ void CodeImporter::AddMapping(absl::string_view message) {
           ParseBuildId(profile_.text(StringAt(fields[MappingField::kBuildId]))),
       .path =
           std::string(profile_.text(StringAt(fields[MappingField::kFile])))};
+  Spend(module.path.size() + module.build_id.bytes.size());
   module.kind = KindOfMapping(module);
   if (module.path.empty()) module.path = "[unknown]";
   mappings_.Add(
@@ -105,6 +114,8 @@ void CodeImporter::AddFunction(absl::string_view message) {
                     StringAt(fields[FunctionField::kFile]),
                     LineNumber(fields[FunctionField::kStartLine])};
   if (function.name == StringId()) function.name = function.linkage_name;
+  // Views copy each function's name, though the file may give many the same.
+  Spend(profile_.text(function.name).size());
   functions_.Add(fields[FunctionField::kId],
                  profile_.functions.Append(function));
 }
@@ -125,6 +136,11 @@ void CodeImporter::AddLocation(absl::string_view message) {
         lines.push_back({function, profile_.functions[function].file,
                          LineNumber(line[LineField::kLine])});
       });
+
+  // Spelling out names takes time, even where only a digest is kept.
+  constexpr size_t kSpelledForOneByte = 64;
+  Spend(3 * lines.size() * sizeof(SourceLine) +
+        SizeOfNames(profile_, frame.names) / kSpelledForOneByte);
 
   uint64_t offset = fields[LocationField::kAddress];
   const Mapping* mapping = mappings_.Find(fields[LocationField::kMappingId]);
@@ -174,7 +190,9 @@ FrameId CodeImporter::FrameOf(Location& location, bool is_caller) {
   }
   // Without a build ID, or where the names disagree, one address may stand for
   // different code. So the names become part of the frame's identity.
-  frame.variant = profile_.InternString(SpellLines(profile_, names) + "@");
+  const std::string variant = SpellLines(profile_, names) + "@";
+  Spend(variant.size());
+  frame.variant = profile_.InternString(variant);
   return id.emplace(intern().first);
 }
 
@@ -196,9 +214,16 @@ StackId CodeImporter::StackOf(const std::vector<uint64_t>& location_ids) {
     callee_in_kernel = location.in_kernel;
   }
   StackId stack;
+  const uint32_t known_stacks = profile_.stacks.size();
   for (auto frame = path_.rbegin(); frame != path_.rend(); ++frame) {
     stack = profile_.stacks.Intern({stack, *frame});
   }
+  // In a view each inlined function is a level of its own, so a stack with more
+  // of them than real code has counts as that much deeper.
+  constexpr size_t kUsualLines = 4;
+  const size_t levels = 1 + depth / (1 + kUsualLines * path_.size());
+  Spend((profile_.stacks.size() - known_stacks) * levels *
+        TableBudget::kStackBytes);
   return stack;
 }
 

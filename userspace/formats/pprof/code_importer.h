@@ -8,6 +8,7 @@
 
 #include "absl/strings/string_view.h"
 #include "userspace/formats/pprof/rows_by_id.h"
+#include "userspace/formats/table_budget.h"
 #include "userspace/profile/profile.h"
 
 namespace cairn::pprof {
@@ -19,7 +20,11 @@ namespace cairn::pprof {
 // caller at one location are different frames.
 class CodeImporter {
  public:
-  explicit CodeImporter(Profile& profile) : profile_(profile) {}
+  CodeImporter(Profile& profile, TableBudget& budget)
+      : profile_(profile), budget_(budget) {}
+
+  // Throws if the budget does not cover that much more memory.
+  void Spend(uint64_t bytes);
 
   void ExpectLocations(size_t count);
   void AddString(absl::string_view text);
@@ -45,6 +50,7 @@ class CodeImporter {
   FrameId FrameOf(Location& location, bool is_caller);
 
   Profile& profile_;
+  TableBudget& budget_;
   std::vector<StringId> strings_;
   RowsById<Mapping> mappings_{"mapping"};
   RowsById<FunctionId> functions_{"function"};

@@ -1,7 +1,6 @@
 #include "userspace/formats/pprof/reader.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <string>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "userspace/formats/pprof/code_importer.h"
 #include "userspace/formats/pprof/columns.h"
 #include "userspace/formats/pprof/message.h"
+#include "userspace/formats/pprof/profile_fields.h"
 #include "userspace/formats/pprof/schema.h"
 #include "userspace/profile/sample_total.h"
 
@@ -23,28 +23,27 @@ namespace {
 
 constexpr size_t kMaxSampleTypes = 1024;
 
-// Builds a profile from one pprof message in memory. Its fields may come in any
-// order, and a sample refers to locations and strings, so it takes a pass for
-// each kind of field. It remembers the thread that each set of labels stands
-// for.
+// Builds a profile from a pprof file's fields. A sample refers to locations and
+// strings, so it takes a pass for each kind of field. It remembers the thread
+// that each set of labels stands for.
 class Importer {
  public:
-  explicit Importer(absl::string_view bytes) : bytes_(bytes), code_(profile_) {}
+  Importer(ProfileFields& fields, TableBudget& budget)
+      : fields_(fields), code_(profile_, budget) {}
 
   Profile Run() {
-    const Numbers fields = Survey();
-    code_.ExpectLocations(location_count_);
-    Pass(ProfileField::kString, [&](auto text) { code_.AddString(text); });
-    ReadHeader(fields);
-    Pass(ProfileField::kMapping, [&](auto m) { code_.AddMapping(m); });
-    Pass(ProfileField::kFunction, [&](auto m) { code_.AddFunction(m); });
-    Pass(ProfileField::kLocation, [&](auto m) { code_.AddLocation(m); });
-    Pass(ProfileField::kSample, [&](auto m) { AddSample(m); });
+    code_.ExpectLocations(fields_.count(ProfileField::kLocation));
+    fields_.ForEach(ProfileField::kString, [&](auto s) { code_.AddString(s); });
+    ReadHeader();
+    fields_.ForEach(ProfileField::kMapping,
+                    [&](auto m) { code_.AddMapping(m); });
+    fields_.ForEach(ProfileField::kFunction,
+                    [&](auto m) { code_.AddFunction(m); });
+    fields_.ForEach(ProfileField::kLocation,
+                    [&](auto m) { code_.AddLocation(m); });
+    fields_.ForEach(ProfileField::kSample, [&](auto m) { AddSample(m); });
     return std::move(profile_);
   }
-
-  // Of the last field that was whole.
-  size_t offset() const { return offset_; }
 
  private:
   struct Owner {
@@ -52,51 +51,33 @@ class Importer {
     bool is_runnable = false;
   };
 
-  // Fields of a kind mostly come together, so a pass need not see the others.
-  Numbers Survey() {
-    size_t end = 0;
-    return NumbersOf(bytes_, [&](uint32_t field, absl::string_view message) {
-      location_count_ += field == ProfileField::kLocation;
-      offset_ = std::exchange(end, message.end() - bytes_.begin());
-      if (field >= extents_.size()) return;
-      const char* first =
-          extents_[field].empty() ? &bytes_[offset_] : extents_[field].data();
-      extents_[field] = absl::string_view(first, message.end() - first);
-    });
-  }
-
-  template <typename Visit>
-  void Pass(uint32_t wanted, Visit visit) {
-    NumbersOf(extents_[wanted], [&](uint32_t field, absl::string_view message) {
-      offset_ = message.data() - bytes_.data();
-      if (field == wanted) visit(message);
-    });
-  }
-
-  std::string TextAt(uint64_t index) const {
+  std::string TextAt(uint64_t index) {
+    code_.Spend(profile_.text(code_.StringAt(index)).size());
     return std::string(profile_.text(code_.StringAt(index)));
   }
 
-  ValueType TypeOf(absl::string_view message) const {
+  ValueType TypeOf(absl::string_view message) {
     const Numbers fields = NumbersOf(message);
     return {TextAt(fields[ValueTypeField::kType]),
             TextAt(fields[ValueTypeField::kUnit])};
   }
 
-  void ReadHeader(const Numbers& fields) {
+  void ReadHeader() {
     SampleTypes header;
-    Pass(ProfileField::kPeriodType,
-         [&](auto message) { header.period_type = TypeOf(message); });
-    Pass(ProfileField::kSampleType, [&](auto message) {
+    fields_.ForEach(ProfileField::kPeriodType, [&](auto message) {
+      header.period_type = TypeOf(message);
+    });
+    fields_.ForEach(ProfileField::kSampleType, [&](auto message) {
       if (++type_count_ > kMaxSampleTypes)
         throw Invalid("too many sample types");
       header.types.push_back(TypeOf(message));
     });
     if (header.types.empty()) throw Invalid("it has no sample types");
     const auto positive = [&](uint32_t field) {
-      return std::max<int64_t>(0, fields[field]);
+      return std::max<int64_t>(0, fields_.number(field));
     };
-    header.default_type = TextAt(fields[ProfileField::kDefaultSampleType]);
+    header.default_type =
+        TextAt(fields_.number(ProfileField::kDefaultSampleType));
     header.period = positive(ProfileField::kPeriod);
     columns_ = ChooseColumns(header, profile_.info);
     profile_.info.start_unix_ns = positive(ProfileField::kTimeNanos);
@@ -119,6 +100,10 @@ class Importer {
     };
     ForEachField(message, add_number, [&](uint32_t field, auto bytes) {
       if (field == SampleField::kLabel) {
+        if (labels_.size() == 3 * kMaxPprofLabels) {
+          throw Invalid(absl::StrCat("a sample has more than the limit of ",
+                                     kMaxPprofLabels, " labels"));
+        }
         const Numbers label = NumbersOf(bytes);
         labels_.insert(labels_.end(),
                        {label[LabelField::kKey], label[LabelField::kText],
@@ -169,10 +154,15 @@ class Importer {
           "'cairn diff'");
     }
     const auto [known, is_new] = owners_.try_emplace(labels_);
-    if (is_new) known->second = OwnerOfLabels();
+    if (is_new) {
+      code_.Spend(TableBudget::kSampleBytes +
+                  labels_.size() * sizeof(uint64_t));
+      known->second = OwnerOfLabels();
+    }
     const Owner owner = known->second;
 
     Sample sample{owner.thread, code_.StackOf(location_ids_)};
+    const uint32_t known_samples = profile_.samples.size();
     for (const Columns& columns : columns_) {
       const bool is_cpu = columns.kind == SampleKind::kCpu;
       if (!columns.Fill(values_, is_cpu ? profile_.info.period : 0, sample) ||
@@ -184,14 +174,13 @@ class Importer {
       }
       if (sample.count > 0) profile_.AddSample(sample);
     }
+    code_.Spend((profile_.samples.size() - known_samples) *
+                TableBudget::kSampleBytes);
   }
 
-  absl::string_view bytes_;
-  size_t offset_ = 0;
-  std::array<absl::string_view, ProfileField::kLast + 1> extents_;  // By field.
+  ProfileFields& fields_;
   Profile profile_;
   CodeImporter code_;
-  size_t location_count_ = 0;
   size_t type_count_ = 0;
   std::vector<Columns> columns_;
   SampleTotal total_;
@@ -232,24 +221,17 @@ bool LooksLikePprof(absl::string_view head) {
 }
 
 absl::StatusOr<Profile> ReadPprof(ByteSource& source) {
-  const absl::string_view bytes = source.Read(kMaxPprofBytes + 1);
-  RETURN_IF_ERROR(source.status());
-  if (bytes.size() > kMaxPprofBytes) {
-    return absl::OutOfRangeError(
-        absl::StrCat("it is larger than the limit of ", kMaxPprofBytes >> 20,
-                     " MiB for uncompressed pprof data"));
-  }
-  pprof::Importer importer(bytes);
-  const auto refuse = [&](absl::string_view why) {
-    return absl::DataLossError(absl::StrCat(
-        "bad pprof data at or after offset ", importer.offset(), ": ", why));
-  };
+  TableBudget budget(source);
+  pprof::ProfileFields fields;
+  RETURN_IF_ERROR(fields.Read(source, budget));
   try {
-    return importer.Run();
+    return pprof::Importer(fields, budget).Run();
+  } catch (const pprof::Refused& refused) {
+    return refused.status;
   } catch (const pprof::Invalid& invalid) {
-    return refuse(invalid.what());
+    return fields.Damaged(invalid.what());
   } catch (const protozero::exception&) {
-    return refuse("it is damaged or cut short");
+    return fields.Damaged();
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 
 namespace cairn::pprof {
@@ -15,6 +16,12 @@ namespace cairn::pprof {
 // protozero's exceptions, it does not leave ReadPprof.
 struct Invalid : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+// The same for any other reason to stop, such as a limit.
+struct Refused : std::exception {
+  explicit Refused(absl::Status why) : status(std::move(why)) {}
+  absl::Status status;
 };
 
 // One table of a pprof file that is being read, for lookup by the file's own

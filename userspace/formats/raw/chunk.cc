@@ -1,10 +1,12 @@
 #include "userspace/formats/raw/chunk.h"
 
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include "absl/strings/str_cat.h"
 #include "userspace/base/byte_reader.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/formats/inflate.h"
 
 namespace cairn::raw {
 namespace {
@@ -13,6 +15,7 @@ enum class Encoding : uint16_t { kStored = 0, kZlib = 1 };
 
 // Bounds what a small file can make a reader do.
 constexpr size_t kMaxInflation = 100;
+static_assert(kMaxInflation <= kMaxTableRatio);
 
 struct ChunkHeader {
   ChunkKind kind;
@@ -23,8 +26,7 @@ struct ChunkHeader {
 
 uint32_t Crc32(uint32_t before, absl::string_view bytes) {
   if (bytes.empty()) return before;
-  return crc32(before, reinterpret_cast<const Bytef*>(bytes.data()),
-               bytes.size());
+  return libdeflate_crc32(before, bytes.data(), bytes.size());
 }
 
 // Both kinds of header end with the checksum of their other bytes.
@@ -60,14 +62,10 @@ std::optional<ByteWriter> Deflate(absl::string_view payload) {
 
 bool Inflate(absl::string_view body, std::string& payload) {
   ByteReader reader(body);
-  uLongf size = reader.U32();
+  const size_t size = reader.U32();
   if (size > kMaxChunkBytes || size > body.size() * kMaxInflation) return false;
   payload.resize(size);
-  const absl::string_view stream = reader.Bytes(reader.remaining());
-  return uncompress(reinterpret_cast<Bytef*>(payload.data()), &size,
-                    reinterpret_cast<const Bytef*>(stream.data()),
-                    stream.size()) == Z_OK &&
-         size == payload.size();
+  return InflateZlib(reader.Bytes(reader.remaining()), payload);
 }
 
 }  // namespace
@@ -158,6 +156,8 @@ absl::StatusOr<std::optional<Chunk>> ChunkReader::Next() {
   if (header.encoding != Encoding::kZlib || !Inflate(body, inflated_)) {
     return Damaged("a chunk does not decompress");
   }
+  // Gzip around the file would multiply that bound.
+  RETURN_IF_ERROR(budget_.Spend(inflated_.size()));
   return Chunk{header.kind, inflated_};
 }
 

@@ -12,6 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "userspace/base/byte_writer.h"
 #include "userspace/formats/byte_source.h"
+#include "userspace/formats/table_budget.h"
 
 namespace cairn::raw {
 
@@ -74,7 +75,7 @@ struct Chunk {
 // through.
 class ChunkReader {
  public:
-  explicit ChunkReader(ByteSource& source) : source_(source) {}
+  explicit ChunkReader(ByteSource& source) : source_(source), budget_(source) {}
 
   absl::Status ReadFileHeader();
   // The next chunk, which holds until the next call; none where the bytes end.
@@ -86,6 +87,7 @@ class ChunkReader {
 
  private:
   ByteSource& source_;
+  TableBudget budget_;
   uint64_t offset_ = 0;
   uint32_t checksum_ = 0;
   std::string inflated_;

@@ -23,37 +23,30 @@ class Decoder {
   absl::Status Decode(const Chunk& chunk);
 
  private:
-  void Description();
-  void Totals();
-  void StringRow();
-  void ModuleRow();
-  void ModuleDetailsRow();
-  void FingerprintRow();
-  void ProblemsRow();
-  void FunctionRow();
-  void FrameRow();
-  void FrameNamesRow();
-  void StackRow();
-  void ThreadRow();
-  void Samples();
+  void ReserveFor(const Chunk& chunk);
+  void Description(ByteReader& in);
+  void Totals(ByteReader& in);
+  void StringRow(ByteReader& in);
+  void ModuleRow(ByteReader& in);
+  void ModuleDetailsRow(ByteReader& in);
+  void FingerprintRow(ByteReader& in);
+  void ProblemsRow(ByteReader& in);
+  void FunctionRow(ByteReader& in);
+  void FrameRow(ByteReader& in);
+  void FrameNamesRow(ByteReader& in);
+  void StackRow(ByteReader& in);
+  void ThreadRow(ByteReader& in);
+  void Samples(ByteReader& in);
 
-  // A bad value fails `in_` and reads as zero.
-  uint64_t Below(uint64_t bound);
-  template <typename Int>
-  Int Number();
+  template <void (Decoder::*Row)(ByteReader&)>
+  void Rows(ByteReader& payload);
+  std::string Padded(ByteReader& in);
   template <typename Id, typename Value>
-  Id IdIn(const InternTable<Id, Value>& table);
-  // How many items follow, if each takes at least `least_bytes`.
-  uint64_t Count(size_t least_bytes);
-  std::string Text();
-  std::string Padded();
-  template <typename Id, typename Value>
-  void Append(InternTable<Id, Value>& table, Value row);
-  void Refuse(absl::Status why);
+  void Append(ByteReader& in, InternTable<Id, Value>& table, Value&& row);
+  void Refuse(ByteReader& in, absl::Status why);
 
   Profile& profile_;
   SampleHook hook_;
-  ByteReader in_{{}};
   absl::Status refusal_;
   bool described_ = false;
   uint32_t repeated_modules_ = 0;
