@@ -56,7 +56,7 @@ class ExportCommand : public Command {
     }
     ASSIGN_OR_RETURN(
         const Profile profile,
-        view_flags_.Load(files_, {.times = format.wants_times,
+        view_flags_.Load(files_, {.times = format.times,
                                   .every_metric = format.holds_every_metric,
                                   .native_frames = format.is_for_compiler}));
     options_.view = view_flags_.view();

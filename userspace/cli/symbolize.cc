@@ -64,9 +64,10 @@ class SymbolizeCommand : public Command {
     const std::optional<ExportFormat> format = ExportFormatOfPath(output_);
     ASSIGN_OR_RETURN(
         Inputs inputs,
-        ReadInputs({file_}, {.messages = PrintedMessages(),
-                             .leave_unnamed = true,
-                             .keep_times = !format || format->wants_times}));
+        ReadInputs({file_},
+                   {.messages = PrintedMessages(),
+                    .leave_unnamed = true,
+                    .times = format ? format->times : SampleTimes::kExact}));
     Symbolizer({.debug_dirs = debug_dirs_,
                 .messages = PrintedMessages(),
                 .cache_bytes = 0})

@@ -100,7 +100,7 @@ absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
   }
   if (needs.native_frames) frames = FrameChoice::kNative;
   PreferHugePages();
-  inputs_.keep_times = needs.times;
+  inputs_.times = needs.times;
   ASSIGN_OR_RETURN(Selection selection,
                    Select(files, {inputs_, std::move(filter), view_.metric,
                                   needs.every_metric, *frames}));

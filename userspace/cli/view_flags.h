@@ -18,7 +18,7 @@ namespace cairn {
 class ViewFlags {
  public:
   struct Needs {
-    bool times = false;
+    SampleTimes times = SampleTimes::kNone;
     // Unless --metric says otherwise, samples of all metrics stay.
     bool every_metric = false;
     // Whatever --frames says.

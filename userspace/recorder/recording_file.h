@@ -7,6 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "userspace/base/output_file.h"
+#include "userspace/base/spill_buffer.h"
+#include "userspace/formats/raw/reader.h"
 #include "userspace/formats/raw/writer.h"
 #include "userspace/query/export/exporters.h"
 #include "userspace/recorder/pipeline.h"
@@ -16,8 +18,8 @@ namespace cairn {
 
 // Where `-o` sends a recording. A raw profile is appended to at each Flush, so
 // that a recorder that is killed leaves a file that opens. Any other format,
-// which the path's ending chooses, is gathered in memory and written at the
-// end.
+// which the path's ending chooses, is written at the end, from a raw profile
+// that was set aside.
 class RecordingFile {
  public:
   // An older file at the path stays as it is until there is something to save.
@@ -32,12 +34,14 @@ class RecordingFile {
  private:
   RecordingFile(std::string path, std::unique_ptr<OutputFile> file);
   bool streams_raw() const { return !format_.has_value(); }
-  absl::StatusOr<Profile> ReadBack() const;
+  absl::StatusOr<Profile> ReadBack(const SampleHook& hook = nullptr) const;
+  absl::StatusOr<Profile> ReadBackCoarsely(const Recording& recording,
+                                           const Symbolizer& symbolizer) const;
 
   std::string path_;
   std::optional<ExportFormat> format_;
   std::unique_ptr<OutputFile> file_;
-  StringSink raw_for_export_;
+  SpillBuffer raw_for_export_;
   RawWriter writer_;
 };
 

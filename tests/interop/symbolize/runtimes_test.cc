@@ -54,6 +54,19 @@ TEST_F(RuntimesTest, JitMapAtExitAndReusedAddresses) {
   EXPECT_NEAR(map.Share("second"), 0.66, 0.1) << map;
 }
 
+TEST_F(RuntimesTest, ReusedAddressesWhenRecordingToAnotherFormat) {
+  shop_.Run("gcc -O1 jit.c -o jit");
+  for (const char* output : {"out.folded", "out.html"}) {
+    shop_.Run(absl::StrCat(
+        CairnPath(), " record -o ", output,
+        " -- unshare -pfm sh -c 'mount -t tmpfs none /tmp && ./jit dump'"));
+  }
+  const Folded folded(shop_.Read("out.folded"));
+  EXPECT_NEAR(folded.Share("first"), 0.33, 0.1) << folded;
+  EXPECT_NEAR(folded.Share("second"), 0.66, 0.1) << folded;
+  EXPECT_THAT(shop_.Read("out.html"), HasSubstr(R"("first",)"));
+}
+
 TEST_F(RuntimesTest, Node) {
   shop_.Write("hot.js", kHotScript);
   for (const std::string flag : {"--perf-basic-prof", "--perf-prof"}) {

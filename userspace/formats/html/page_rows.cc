@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "userspace/base/clock.h"
+#include "userspace/profile/coarse_times.h"
 
 namespace cairn {
 namespace {
 
-constexpr uint64_t kMostBuckets = 300;
 // With fewer, the strip shows the beat of the timer against the buckets.
 constexpr uint64_t kFewestPeriodsInBucket = 4;
 // Some seventy years. It keeps sums of times from overflowing.
@@ -42,20 +42,16 @@ TimeBuckets ChooseTimeBuckets(const Profile& profile) {
     end = std::max(end, time + length);
   }
   if (end == 0) return {};
-  uint64_t least = (end - first) / kMostBuckets;
+  uint64_t least = (end - first) / kMostChartSteps;
   if (profile.info.event_is_time()) {
     least = std::max(least,
                      std::min<uint64_t>(profile.info.period, kNanosPerSecond) *
                          kFewestPeriodsInBucket);
   }
-  for (uint64_t power = kNanosPerMilli;; power *= 10) {
-    for (const uint64_t width : {power, 2 * power, 5 * power}) {
-      if (width < least) continue;
-      first -= first % width;
-      return {static_cast<int64_t>(first), static_cast<int64_t>(width),
-              static_cast<uint32_t>((end - first + width - 1) / width)};
-    }
-  }
+  const uint64_t width = ChartStep(least);
+  first -= first % width;
+  return {static_cast<int64_t>(first), static_cast<int64_t>(width),
+          static_cast<uint32_t>((end - first + width - 1) / width)};
 }
 
 std::vector<PageRow> MakePageRows(const Profile& profile, const CallTree& tree,

@@ -139,8 +139,11 @@ absl::Status Merger::Add(Profile input) {
   }
   // In a loop of their own, the cache misses of several frames overlap.
   for (uint32_t i = 0; i < frames.size(); ++i) {
-    KeepBetterNames(frames[i],
-                    std::move(input.frames.Mutable(FrameId(i)).names), copier);
+    const FrameNames& names = input.frames[FrameId(i)].names;
+    FrameNames& known = sum_.frames.Mutable(frames[i]).names;
+    if (!copier.CopyEquals(names, known)) {
+      KeepBetter(sum_, known, copier.Copy(names));
+    }
   }
   std::vector<StackId> stacks(input.stacks.size());
   for (uint32_t i = 1; i < stacks.size(); ++i) {
@@ -171,11 +174,6 @@ ModuleId Merger::AddModule(const Module& module) {
   const ModuleId id = sum_.modules.Intern(module);
   LearnOfModule(sum_.modules.Mutable(id), module);
   return id;
-}
-
-void Merger::KeepBetterNames(FrameId id, FrameNames names, RowCopier& copier) {
-  FrameNames& known = sum_.frames.Mutable(id).names;
-  KeepBetter(sum_, known, copier.Copy(std::move(names), known));
 }
 
 // The address of JIT code means nothing outside its process.

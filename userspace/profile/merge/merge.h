@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "userspace/profile/coarse_times.h"
 #include "userspace/profile/merge/merge_info.h"
 #include "userspace/profile/merge/row_copier.h"
 #include "userspace/profile/profile.h"
@@ -36,12 +37,12 @@ class Merger {
 
   // A failure changes nothing.
   absl::Status Add(Profile input);
+  // Rounds the times in the sum so far, if they have become many.
+  void CoarsenTimes() { coarsener_.Apply(sum_); }
   Profile Finish() &&;
 
  private:
   ModuleId AddModule(const Module& module);
-  // `names` still have the input's ids.
-  void KeepBetterNames(FrameId id, FrameNames names, RowCopier& copier);
   void PlaceByName(const Profile& input, Frame& frame);
   ThreadId AddThread(Thread thread, const ProfileInfo& info);
   void RestoreAgreedIds();
@@ -50,6 +51,7 @@ class Merger {
   Profile sum_;
   InfoMerger info_;
   SampleTotal total_;
+  TimeCoarsener coarsener_;
   // With kByName. 0 where inputs disagree.
   absl::flat_hash_map<StringId, uint32_t> pid_of_process_;
   absl::flat_hash_map<ThreadId, uint32_t> tid_of_thread_;

@@ -1,6 +1,7 @@
 #ifndef CAIRN_USERSPACE_PROFILE_MERGE_ROW_COPIER_H_
 #define CAIRN_USERSPACE_PROFILE_MERGE_ROW_COPIER_H_
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -18,12 +19,28 @@ class RowCopier {
 
   // `likely` is a guess at the result, so its ids are those of `to`. A right
   // guess saves a lookup by hash.
-  StringId Copy(StringId id, StringId likely = {});
-  FunctionId Copy(FunctionId id, std::optional<FunctionId> likely = {});
-  FrameNames Copy(FrameNames names, const FrameNames& likely = {});
+  StringId Copy(StringId id, StringId likely = {}) {
+    StringId& copy = strings_[id.value()];
+    if (copy.value() == kNotCopied) copy = CopyNew(id, likely);
+    return copy;
+  }
+  FunctionId Copy(FunctionId id, std::optional<FunctionId> likely = {}) {
+    FunctionId& copy = functions_[id.value()];
+    if (copy.value() == kNotCopied) copy = CopyNew(id, likely);
+    return copy;
+  }
+  FrameNames Copy(FrameNames names);
   Thread Copy(Thread thread);
 
+  // Whether a copy of `names` would equal `known`, without making one.
+  bool CopyEquals(const FrameNames& names, const FrameNames& known);
+
  private:
+  static constexpr uint32_t kNotCopied = UINT32_MAX;
+
+  StringId CopyNew(StringId id, StringId likely);
+  FunctionId CopyNew(FunctionId id, std::optional<FunctionId> likely);
+
   const Profile& from_;
   Profile& to_;
   std::vector<StringId> strings_;

@@ -9,6 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "userspace/base/byte_sink.h"
 #include "userspace/base/errors.h"
+#include "userspace/profile/coarse_times.h"
 #include "userspace/profile/profile.h"
 #include "userspace/profile/views/view.h"
 
@@ -26,8 +27,8 @@ struct ExportFormat {
   absl::string_view endings;  // Separated by spaces.
   // Those by which its files in a folder are taken for inputs, also with ".gz".
   absl::string_view input_endings;
-  // Otherwise the samples may be summed over time first, to save memory.
-  bool wants_times = false;
+  // What it needs. Samples may be summed over the rest first, to save memory.
+  SampleTimes times = SampleTimes::kNone;
   // Otherwise samples of metrics other than the view's are of no use to it.
   bool holds_every_metric = false;
   bool is_binary = false;

@@ -1,6 +1,7 @@
 #include "userspace/query/load/inputs.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +21,11 @@
 namespace cairn {
 namespace {
 
+// Summing is a quarter of the work and has one thread, so more would only wait.
+constexpr size_t kMostThreads = 4;
+// Several files that are read ahead are in memory at once.
+constexpr off_t kLargestFileReadAhead = 1 << 20;
+
 struct OpenInput {
   OpenInput(UniqueFd file, bool expect_folded)
       : fd(std::move(file)),
@@ -27,6 +33,11 @@ struct OpenInput {
 
   UniqueFd fd;
   ProfileReader reader;
+};
+
+struct LoadedInput {
+  ProfileFile file;
+  bool lacks_times = false;  // Whether any of its samples does.
 };
 
 struct PendingInput {
@@ -45,14 +56,23 @@ struct PendingInput {
     return absl::OkStatus();
   }
 
+  // Not a pipe: to read one may block, and uses it up.
+  bool CanBeReadAhead() const {
+    struct stat found{};
+    return file.path != "-" && stat(file.path.c_str(), &found) == 0 &&
+           S_ISREG(found.st_mode) && found.st_size <= kLargestFileReadAhead;
+  }
+
   InputFile file;
   std::unique_ptr<OpenInput> open;
+  std::unique_ptr<absl::StatusOr<LoadedInput>> read_ahead;
 };
 
-// Reads the input files one at a time and adds each to a running sum, so that
-// memory follows the sum and not the number of files. If times matter, it first
-// reads the head of each, to leave out those outside the period and to find the
-// earliest start.
+// Adds the input files one at a time to a running sum, so that memory follows
+// the sum and not the number of files. Other threads read a few files ahead,
+// through the const methods; all else happens on the caller's, in file order.
+// If times matter, it first reads the head of each file, to leave out those
+// outside the period and to find the earliest start.
 class InputSummer {
  public:
   InputSummer(const InputOptions& options, WallPeriod period,
@@ -70,22 +90,16 @@ class InputSummer {
       merger_.emplace(options_.merging ? MergeThreads::kByName
                                        : MergeThreads::kKeepApart);
     }
-    for (PendingInput& input : pending) {
-      absl::Status status = WithContext(Add(input), input.file.name());
-      // The agent removes its oldest profiles while we read.
-      if (status.ok() || (absl::IsNotFound(status) && input.file.from_folder)) {
-        continue;
-      }
-      if (!options_.skip_bad) return status;
-      options_.messages.warn(absl::StrCat("skipped ", status.message()));
-      ++sum_.skipped;
-    }
+    RETURN_IF_ERROR(PrepareAndUseInOrder(
+        pending.size(), std::min(options_.threads, kMostThreads),
+        [&](size_t i) { ReadAhead(pending[i]); },
+        [&](size_t i) { return AddOrSkip(pending[i]); }));
     return Finish();
   }
 
  private:
   bool uses_times() const {
-    return options_.keep_times || window_.is_bounded();
+    return options_.times != SampleTimes::kNone || window_.is_bounded();
   }
 
   // False if the file lies outside the period. Failures wait until it is read.
@@ -106,18 +120,53 @@ class InputSummer {
     return std::max<int64_t>(0, info.start_unix_ns - origin_);
   }
 
-  bool Place(const ProfileInfo& info, Sample& sample) {
-    if (uses_times() && sample.time_ns != kNoTime) {
-      if (__builtin_add_overflow(sample.time_ns, DelayOf(info),
-                                 &sample.time_ns) ||
-          (window_.is_bounded() && !window_.Fit(sample))) {
+  // Puts a sample on the sum's clock. False if it lies outside the window.
+  bool Place(const ProfileInfo& info, Sample& sample) const {
+    return !__builtin_add_overflow(sample.time_ns, DelayOf(info),
+                                   &sample.time_ns) &&
+           (!window_.is_bounded() || window_.Fit(sample));
+  }
+
+  absl::StatusOr<LoadedInput> Load(PendingInput& input) const {
+    RETURN_IF_ERROR(input.Open());
+    bool lacks_times = false;
+    Profile coarse;  // Only its samples are used.
+    TimeCoarsener coarsener;
+    const auto hook = [&](const ProfileInfo& info, Sample& sample) {
+      if (sample.time_ns == kNoTime) {
+        lacks_times = true;
+      } else if (uses_times() && !Place(info, sample)) {
         return false;
       }
-    } else {
-      lacks_times_ = true;
+      if (options_.times == SampleTimes::kNone) sample = sample.WithoutTime();
+      if (options_.times != SampleTimes::kCoarse) return true;
+      coarse.AddSample(sample);
+      coarsener.Apply(coarse);
+      return false;
+    };
+    ASSIGN_OR_RETURN(ProfileFile file,
+                     std::exchange(input.open, {})->reader.Read(hook));
+    if (!coarse.samples.empty())
+      file.profile.samples = std::move(coarse.samples);
+    return LoadedInput{std::move(file), lacks_times};
+  }
+
+  void ReadAhead(PendingInput& input) const {
+    if (!input.CanBeReadAhead()) return;
+    input.read_ahead =
+        std::make_unique<absl::StatusOr<LoadedInput>>(Load(input));
+  }
+
+  absl::Status AddOrSkip(PendingInput& input) {
+    absl::Status status = WithContext(Add(input), input.file.name());
+    // The agent removes its oldest profiles while we read.
+    if (status.ok() || (absl::IsNotFound(status) && input.file.from_folder)) {
+      return absl::OkStatus();
     }
-    if (!options_.keep_times) sample = sample.WithoutTime();
-    return true;
+    if (!options_.skip_bad) return status;
+    options_.messages.warn(absl::StrCat("skipped ", status.message()));
+    ++sum_.skipped;
+    return absl::OkStatus();
   }
 
   void NameFrames(Profile& profile) {
@@ -131,11 +180,10 @@ class InputSummer {
   }
 
   absl::Status Add(PendingInput& input) {
-    RETURN_IF_ERROR(input.Open());
-    lacks_times_ = false;
-    ASSIGN_OR_RETURN(ProfileFile file, std::exchange(input.open, {})
-                                           ->reader.Read(std::bind_front(
-                                               &InputSummer::Place, this)));
+    const auto read_ahead = std::move(input.read_ahead);
+    ASSIGN_OR_RETURN(LoadedInput loaded,
+                     read_ahead ? std::move(*read_ahead) : Load(input));
+    ProfileFile& file = loaded.file;
     const ProfileInfo& info = file.profile.info;
     if (period_.is_bounded() && info.start_unix_ns == 0) {
       options_.messages.warn(
@@ -147,7 +195,7 @@ class InputSummer {
       return absl::OkStatus();
     }
     if (window_.is_bounded() &&
-        (lacks_times_ || file.format != InputFormat::kRaw)) {
+        (loaded.lacks_times || file.format != InputFormat::kRaw)) {
       return absl::FailedPreconditionError(
           "--from and --to need sample times, which merged and imported "
           "profiles do not have");
@@ -173,6 +221,7 @@ class InputSummer {
         std::max(span_, delay + std::min(info.duration_ns, INT64_MAX - delay));
     if (merger_) {
       RETURN_IF_ERROR(merger_->Add(std::move(file.profile)));
+      if (options_.times == SampleTimes::kCoarse) merger_->CoarsenTimes();
     } else {
       sum_.profile = std::move(file.profile);
     }
@@ -215,7 +264,6 @@ class InputSummer {
   // The earliest start of a raw profile, and from there to the latest end.
   int64_t origin_ = INT64_MAX;
   int64_t span_ = 0;
-  bool lacks_times_ = false;  // Of the file being read.
   std::string unsymbolized_;  // One such input.
   std::optional<Merger> merger_;
   std::optional<Symbolizer> symbolizer_;

@@ -9,7 +9,9 @@
 
 #include "absl/status/statusor.h"
 #include "userspace/base/errors.h"
+#include "userspace/base/in_order.h"
 #include "userspace/formats/profile_reader.h"
+#include "userspace/profile/coarse_times.h"
 #include "userspace/profile/profile.h"
 
 namespace cairn {
@@ -28,14 +30,17 @@ struct InputOptions {
   std::vector<std::string> debug_dirs;
   // Not even those of a file that was cut short: the caller names them.
   bool leave_unnamed = false;
-  // Otherwise samples are summed over time and CPUs as they are read.
-  bool keep_times = false;
+  // Samples are summed as they are read, as far as this allows.
+  SampleTimes times = SampleTimes::kNone;
 
   // For a profile that will be stored: threads merge by name, and an input that
   // was cut within a chunk is bad, since no warning would stay with the sum.
   bool merging = false;
   // A bad input gets a warning and is left out.
   bool skip_bad = false;
+
+  // The most that may read files. The result does not depend on it.
+  size_t threads = UsableCpus();
 };
 
 struct Inputs {
