@@ -80,5 +80,5 @@ def run(scratch: Path) -> None:
                       harness.median(other, "peak_mb"), "MB", at_most=memory_limit)
 
     compare("1,000 raw profiles / go tool pprof", of_raw, peer, 0.2, 0.5)
-    compare("1,000 pprof files / go tool pprof", of_pprof, peer, 0.2, 0.5)
+    compare("1,000 pprof files / go tool pprof", of_pprof, peer, 0.15, 0.5)
     compare("10,000 raw profiles / 1,000", of_tenfold, of_raw, 12, 1.5)
