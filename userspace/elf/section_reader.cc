@@ -16,11 +16,22 @@ namespace cairn {
 namespace {
 
 constexpr uint64_t kSectionBlock = 8 << 10;
-constexpr uint64_t kInflateStep = 64 << 10;
+constexpr uint64_t kLargestKeptInflated = 1 << 20;
 constexpr uint64_t kMaxSectionBytes = uint64_t{16} << 30;
 constexpr uint64_t kMaxInflatedBytes = uint64_t{2} << 30;
 constexpr uint64_t kLongestSectionString = 1 << 16;
 constexpr uint32_t kElfCompressZstd = 2;
+
+// `read(size)` gives that many bytes from the string's start.
+template <typename Reader>
+auto ReadCString(Reader read) -> decltype(read(0)) {
+  for (uint64_t size = 256; size <= kLongestSectionString; size *= 4) {
+    const auto bytes = read(size);
+    const size_t end = bytes.find('\0');
+    if (end != bytes.npos) return bytes.substr(0, end);
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -34,7 +45,8 @@ SectionReader::SectionReader(SharedFd fd, FileOffset offset, uint64_t size)
       offset_(offset),
       size_(std::min(size, kMaxSectionBytes)) {}
 
-SectionReader::SectionReader(const ElfFile& file, const ElfSection* section) {
+SectionReader::SectionReader(const ElfFile& file, const ElfSection* section,
+                             MemoryAllowance* allowance) {
   if (section == nullptr) return;
   if (section->offset.value() > file.file_size() ||
       section->size > file.file_size() - section->offset.value()) {
@@ -42,6 +54,7 @@ SectionReader::SectionReader(const ElfFile& file, const ElfSection* section) {
     return;
   }
   *this = SectionReader(file.fd(), section->offset, section->size);
+  allowance_ = allowance;
   if ((section->flags & SHF_COMPRESSED) != 0 ||
       absl::StartsWith(section->name, ".zdebug")) {
     ReadCompressionHeader(file, *section);
@@ -74,8 +87,8 @@ void SectionReader::ReadCompressionHeader(const ElfFile& file,
   inflater_ = std::make_unique<Inflater>(
       type == kElfCompressZstd ? Inflater::Format::kZstd
                                : Inflater::Format::kZlib,
-      fd_->get(), offset_ + header.position(),
-      section.size - header.position());
+      fd_->get(), offset_ + header.position(), section.size - header.position(),
+      size_);
 }
 
 void SectionReader::Unmap::operator()(char* memory) const {
@@ -85,26 +98,48 @@ void SectionReader::Unmap::operator()(char* memory) const {
 absl::string_view SectionReader::Read(uint64_t offset, uint64_t size) {
   if (offset >= size_) return {};
   const uint64_t end = offset + std::min(size, size_ - offset);
-  if (!Reserve() || !(inflater_ ? Inflate(end) : Load(offset, end))) {
-    damaged_ = true;
+  if (!Reserve() || !Load(offset, end)) {
+    damaged_ |= allowance_ == nullptr || !allowance_->has_refused;
     return {};
   }
   return {memory_.get() + offset, end - offset};
 }
 
 absl::string_view SectionReader::CString(uint64_t offset) {
-  for (uint64_t size = 256; size <= kLongestSectionString; size *= 4) {
-    const absl::string_view bytes = Read(offset, size);
-    const size_t end = bytes.find('\0');
-    if (end != absl::string_view::npos) return bytes.substr(0, end);
-  }
-  return {};
+  return ReadCString([&](uint64_t size) { return Read(offset, size); });
+}
+
+std::string SectionReader::Copy(uint64_t offset, uint64_t size) {
+  if (inflater_ || offset >= size_) return std::string(Read(offset, size));
+  return ReadAt(fd_->get(), offset_.value() + offset,
+                std::min(size, size_ - offset));
+}
+
+std::string SectionReader::CopyCString(uint64_t offset) {
+  return ReadCString([&](uint64_t size) { return Copy(offset, size); });
+}
+
+uint64_t SectionReader::resident_bytes() const {
+  return loaded_bytes_ + (inflater_ ? inflater_->resident_bytes() : 0);
+}
+
+// Entries that refer all over a section, as after link-time optimization, would
+// otherwise have it inflated hundreds of times.
+bool SectionReader::KeepsAll() const {
+  return inflater_ &&
+         (size_ <= kLargestKeptInflated || !inflater_->has_checkpoints() ||
+          inflater_->decoded_bytes() - decoded_at_rest_ > 3 * size_);
 }
 
 void SectionReader::Forget() {
-  if (inflater_) return;
+  if (KeepsAll()) return;
   memory_.reset();
-  resident_bytes_ = 0;
+  loaded_bytes_ = 0;
+}
+
+void SectionReader::Rest() {
+  if (inflater_) decoded_at_rest_ = inflater_->decoded_bytes();
+  Forget();
 }
 
 bool SectionReader::Reserve() {
@@ -119,27 +154,50 @@ bool SectionReader::Reserve() {
 }
 
 bool SectionReader::Load(uint64_t begin, uint64_t end) {
-  for (uint64_t at = begin - begin % kSectionBlock; at < end;
-       at += kSectionBlock) {
-    if (block_is_loaded_[at / kSectionBlock]) continue;
-    const auto size = static_cast<ssize_t>(std::min(kSectionBlock, size_ - at));
-    if (TEMP_FAILURE_RETRY(pread(fd_->get(), memory_.get() + at, size,
-                                 offset_.value() + at)) != size) {
+  const uint64_t end_block = (end + kSectionBlock - 1) / kSectionBlock;
+  uint64_t block = begin / kSectionBlock;
+  while (block < end_block && block_is_loaded_[block]) ++block;
+  if (block == end_block) return true;
+  // What is inflated on the way there is then worth keeping as well.
+  if (KeepsAll()) {
+    while (block > 0 && !block_is_loaded_[block - 1]) --block;
+  }
+  while (block < end_block) {
+    const uint64_t first = block;
+    while (block < end_block && !block_is_loaded_[block]) ++block;
+    if (block == first) {
+      ++block;
+    } else if (!LoadBlocks(first, block)) {
       return false;
     }
-    block_is_loaded_[at / kSectionBlock] = true;
-    resident_bytes_ += size;
   }
   return true;
 }
 
-bool SectionReader::Inflate(uint64_t end) {
-  while (resident_bytes_ < end) {
-    const uint64_t size = std::min(kInflateStep, size_ - resident_bytes_);
-    if (damaged_ || !inflater_->Fill({memory_.get() + resident_bytes_, size})) {
-      return false;
-    }
-    resident_bytes_ += size;
+bool SectionReader::LoadBlocks(uint64_t first, uint64_t end) {
+  // In steps, so that what comes before any damage can still be read.
+  constexpr uint64_t kBlocksPerRead = 8;
+  const uint64_t end_byte = std::min(end * kSectionBlock, size_);
+  if (allowance_ != nullptr) {
+    const uint64_t needed = end_byte - first * kSectionBlock;
+    allowance_->has_refused |= needed > allowance_->bytes_left;
+    if (allowance_->has_refused) return false;
+    allowance_->bytes_left -= needed;
+  }
+  for (; first < end; first += kBlocksPerRead) {
+    const uint64_t at = first * kSectionBlock;
+    const absl::Span<char> bytes(
+        memory_.get() + at,
+        std::min(kBlocksPerRead * kSectionBlock, end_byte - at));
+    const bool is_read = inflater_
+                             ? !damaged_ && inflater_->Read(at, bytes)
+                             : TEMP_FAILURE_RETRY(pread(
+                                   fd_->get(), bytes.data(), bytes.size(),
+                                   offset_.value() + at)) == std::ssize(bytes);
+    if (!is_read) return false;
+    std::fill_n(block_is_loaded_.begin() + first,
+                std::min(kBlocksPerRead, end - first), true);
+    loaded_bytes_ += bytes.size();
   }
   return true;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "userspace/base/byte_reader.h"
 
@@ -131,8 +132,27 @@ uint64_t SymbolTable::resident_bytes() const {
   return entries_.size() * sizeof(Entry) + names_.resident_bytes();
 }
 
+uint64_t SymbolTable::MostBytesFor(const ElfFile& file) {
+  uint64_t bytes = 0;
+  for (const uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
+    bytes += SectionReader(file, SectionOfType(file, type)).size();
+  }
+  return bytes / (file.is_64_bit() ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) *
+         sizeof(Entry);
+}
+
+void SymbolTable::ForgetNames() {
+  read_names_ = {};
+  names_.Rest();
+}
+
 Symbol SymbolTable::ToSymbol(const Entry& entry) {
-  const absl::string_view name = names_.CString(entry.name);
+  const auto [name, is_new] = read_names_.try_emplace(entry.name);
+  if (is_new) name->second = names_.CopyCString(entry.name);
+  return ToSymbol(entry, name->second);
+}
+
+Symbol SymbolTable::ToSymbol(const Entry& entry, absl::string_view name) {
   const size_t at = name.find('@');
   return {.name = name.substr(0, at),
           .start = entry.start,
@@ -196,15 +216,32 @@ std::optional<Symbol> SymbolTable::SizelessBefore(ElfAddress address) {
 }
 
 std::vector<Symbol> SymbolTable::Named(absl::string_view name) {
+  // Searching the string table keeps none of it, and is quicker than a read for
+  // each symbol.
+  constexpr uint64_t kStep = 64 << 10;
+  absl::flat_hash_set<uint64_t> places;
+  for (uint64_t start = 0; start < names_.size(); start += kStep) {
+    const std::string block = names_.Copy(start, kStep + name.size());
+    if (block.empty()) break;
+    for (size_t at = 0;
+         (at = block.find(name.data(), at, name.size())) != block.npos; ++at) {
+      places.insert(start + at);
+    }
+  }
   std::vector<Symbol> found;
-  ForEach([&](const Symbol& symbol) {
-    if (symbol.name == name) found.push_back(symbol);
-  });
+  for (const Entry& entry : entries_) {
+    if (!places.contains(entry.name)) continue;
+    if (const Symbol symbol = ToSymbol(entry); symbol.name == name) {
+      found.push_back(symbol);
+    }
+  }
   return found;
 }
 
 void SymbolTable::ForEach(absl::FunctionRef<void(const Symbol&)> visit) {
-  for (const Entry& entry : entries_) visit(ToSymbol(entry));
+  for (const Entry& entry : entries_) {
+    visit(ToSymbol(entry, names_.CString(entry.name)));
+  }
 }
 
 void SymbolTable::ForEachSized(ElfAddress from, ElfAddress to,

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "absl/container/node_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -14,7 +16,7 @@
 namespace cairn {
 
 struct Symbol {
-  absl::string_view name;  // Without its @VERSION. Holds while the table does.
+  absl::string_view name;  // Without its @VERSION. Holds until ForgetNames.
   ElfAddress start;
   uint64_t size = 0;
   bool is_local = false;
@@ -41,8 +43,13 @@ class SymbolTable {
   // The full table, or else the dynamic one.
   static absl::StatusOr<SymbolTable> Read(const ElfFile& file);
 
+  // The most that Read would keep of this file's tables.
+  static uint64_t MostBytesFor(const ElfFile& file);
+
   bool empty() const { return entries_.empty(); }
   uint64_t resident_bytes() const;
+  // Gives back the memory of the names that have been read.
+  void ForgetNames();
 
   // The best alias of the innermost symbol that covers `address`. A symbol
   // without a size covers its first byte, and only if nothing else does.
@@ -79,12 +86,15 @@ class SymbolTable {
   };
 
   Symbol ToSymbol(const Entry& entry);
+  static Symbol ToSymbol(const Entry& entry, absl::string_view name);
   void Index();
 
   std::vector<Entry> entries_;
   std::vector<ElfAddress> section_ends_;  // Of code, ascending.
   bool has_local_symbols_ = false;
   SectionReader names_;
+  // By their place in `names_`, whose blocks would be a hundred times as large.
+  absl::node_hash_map<uint32_t, std::string> read_names_;
 };
 
 }  // namespace cairn

@@ -70,6 +70,7 @@ bool Abbreviations::Parse(absl::string_view bytes) {
       fields_.push_back(
           {ToAttribute(attribute), form,
            form == DW_FORM_implicit_const ? reader.Sleb128() : 0});
+      layout.is_declaration |= fields_.back().attribute == kDeclaration;
       const std::optional<uint8_t> size = FixedSize(form, encoding_);
       if (!size) layout.fixed_size.reset();
       if (layout.fixed_size) *layout.fixed_size += *size;

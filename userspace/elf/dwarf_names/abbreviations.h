@@ -63,6 +63,7 @@ class Abbreviations {
   struct Layout {
     uint64_t tag = 0;
     bool has_children = false;
+    bool is_declaration = false;
     std::optional<uint32_t> fixed_size = 0;
     uint32_t first_field = 0;
     uint32_t end_field = 0;

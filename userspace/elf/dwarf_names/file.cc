@@ -21,6 +21,8 @@ constexpr uint32_t kStrOffsetsColumn = 6;
 constexpr uint32_t kRnglistsColumn = 8;
 constexpr uint32_t kMaxColumns = 16;
 
+constexpr uint64_t kLargestKeptStrings = 16 << 20;
+
 }  // namespace
 
 File::File(const ElfFile& elf, Health& health, File* alternate)
@@ -30,7 +32,7 @@ File::File(const ElfFile& elf, Health& health, File* alternate)
     if (section == nullptr) {
       section = FindDwarfSection(elf, absl::StrCat(kSectionNames[i], ".dwo"));
     }
-    sections_[i] = SectionReader(elf, section);
+    sections_[i] = SectionReader(elf, section, &health.memory);
   }
 }
 
@@ -142,10 +144,19 @@ bool File::has_unreadable_bytes() const {
   return std::ranges::any_of(sections_, &SectionReader::damaged);
 }
 
-void File::Forget() {
+void File::Forget() { ForgetBy(&SectionReader::Forget); }
+void File::Rest() { ForgetBy(&SectionReader::Rest); }
+
+void File::ForgetBy(void (SectionReader::*forget)()) {
   units_.clear();
   parsed_bytes_ = 0;
-  for (SectionReader& section : sections_) section.Forget();
+  for (SectionReader& section : sections_) {
+    // Each unit's strings lie all over their section.
+    const bool is_kept = &section == &sections_[kStr] &&
+                         section.is_compressed() &&
+                         section.size() <= kLargestKeptStrings;
+    if (!is_kept) (section.*forget)();
+  }
 }
 
 }  // namespace cairn::dwarf

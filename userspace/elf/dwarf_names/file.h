@@ -15,8 +15,8 @@ namespace cairn::dwarf {
 
 class Unit;
 
-// Whether damage has been met, and how much more work is allowed. All the files
-// that hold one binary's DWARF share this while they are read.
+// Whether damage has been met, and how much more work and memory are allowed.
+// All the files that hold one binary's DWARF share this while they are read.
 struct Health {
   // Charges for some work, and is false once the budget is used up. Without
   // one, lists that many entries share could make a small file take for ever.
@@ -28,6 +28,7 @@ struct Health {
 
   int64_t steps_left = 0;
   bool damaged = false;
+  MemoryAllowance memory;
 };
 
 // The DWARF sections of one ELF file. That is a debug file; or its "alternate",
@@ -76,9 +77,12 @@ class File {
   bool has_unreadable_bytes() const;
   // Gives back the memory of all that is cheap to read again.
   void Forget();
+  // The same, after the last of a run of reads.
+  void Rest();
 
  private:
   std::unique_ptr<Unit> PackagedUnitOf(Unit& skeleton);
+  void ForgetBy(void (SectionReader::*forget)());
 
   std::array<SectionReader, kSectionCount> sections_;
   Health& health_;

@@ -18,6 +18,8 @@ struct LineRow {
   uint64_t file = 1;
   uint32_t line = 1;
   uint32_t discriminator = 0;
+
+  bool operator==(const LineRow&) const = default;
 };
 
 // Maps addresses to source lines, for one compilation unit. DWARF stores that

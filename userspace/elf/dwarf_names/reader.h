@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "userspace/elf/dwarf_names/file.h"
+#include "userspace/elf/dwarf_names/known_windows.h"
 #include "userspace/elf/dwarf_names/scopes.h"
 #include "userspace/elf/elf_file.h"
 #include "userspace/elf/source_frame.h"
@@ -38,6 +39,13 @@ class Reader {
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
 
+  // From now on it keeps about this much at most. A call that needs more stops,
+  // and Describe then fails as ResourceExhausted, which ends this reader's use.
+  void LimitMemory(uint64_t bytes) { most_bytes_ = bytes; }
+
+  // For a reader that will be asked again and again. See KnownWindows.
+  void RememberWindows() { remembers_windows_ = true; }
+
   // Visits, in any order, those of the ascending `addresses` that it knows. A
   // frame's name is the source's, and is empty where DWARF has none. An error
   // tells of damage or a missing file; the rest is visited all the same.
@@ -59,14 +67,17 @@ class Reader {
     uint64_t unit;
   };
 
+  void BeginCall(size_t addresses);
+  void UpdateAllowance();
   void ReadAranges();
   void IndexUnits();
   std::vector<uint64_t> UnitsOf(absl::Span<const ElfAddress> addresses);
   std::unique_ptr<Unit> FindSplitUnit(Unit& skeleton);
-  void DescribeInUnit(Unit& unit, absl::Span<const uint64_t> addresses,
+  std::vector<uint64_t> BytesOfWindows(absl::Span<const uint64_t> addresses);
+  void DescribeInUnit(uint64_t offset, absl::Span<const uint64_t> addresses,
                       ChainVisitor visit);
   void ForgetIfLarge();
-  void Forget();
+  void ForgetBy(void (File::*forget)());
 
   Health health_;
   std::unique_ptr<File> alternate_;
@@ -75,9 +86,12 @@ class Reader {
   SplitFinder finder_;
   std::string missing_split_;
   std::vector<UnitRange> ranges_;
+  KnownWindows windows_;
+  bool remembers_windows_ = false;
   bool has_read_aranges_ = false;
   bool has_indexed_units_ = false;
   uint64_t bytes_after_forgetting_ = 0;
+  uint64_t most_bytes_ = UINT64_MAX;
 };
 
 }  // namespace cairn::dwarf

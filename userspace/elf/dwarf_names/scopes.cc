@@ -55,24 +55,23 @@ bool Scopes::Scan(absl::Span<const uint64_t> addresses) {
     }
     const uint64_t tag = layout->tag;
     const bool is_function = IsFunctionTag(tag);
-    bool has_code = false;
-    if (is_function) {
+    bool is_wanted = false;
+    // What was inlined into dropped code may seem to have an address, and what
+    // was inlined into most other code is of no interest.
+    if ((tag == DW_TAG_subprogram && !layout->is_declaration) ||
+        (tag == DW_TAG_inlined_subroutine && current != kNone &&
+         scopes_[current].is_wanted)) {
       abbreviations.ReadEntry(reader, *layout, entry);
-      if (tag == DW_TAG_subprogram && entry.Find(kDeclaration) == nullptr) {
-        definitions_.push_back(offset);
-      }
-      // What was inlined into dropped code may seem to have an address.
-      has_code = (tag == DW_TAG_subprogram ||
-                  (current != kNone && scopes_[current].has_code)) &&
-                 (Claim(entry, addresses) || tag != DW_TAG_subprogram);
+      if (tag == DW_TAG_subprogram) definitions_.push_back(offset);
+      is_wanted = Claim(entry, addresses) || tag != DW_TAG_subprogram;
     } else {
       abbreviations.SkipEntry(reader, *layout);
     }
     if (layout->has_children) outer.push_back(current);
-    if (has_code || (layout->has_children && (is_function || IsClassTag(tag) ||
-                                              tag == DW_TAG_namespace))) {
+    if (is_wanted || (layout->has_children && (is_function || IsClassTag(tag) ||
+                                               tag == DW_TAG_namespace))) {
       scopes_.push_back(
-          {offset, offset, current, static_cast<uint16_t>(tag), has_code});
+          {offset, offset, current, static_cast<uint16_t>(tag), is_wanted});
       if (layout->has_children) current = scopes_.size() - 1;
     }
   } while (!outer.empty() && !reader.empty() && outer.size() < kMaxNesting);
@@ -80,18 +79,19 @@ bool Scopes::Scan(absl::Span<const uint64_t> addresses) {
 }
 
 // Gives the entry's addresses to the scope that is about to be added for it.
+// False if it holds none of them.
 bool Scopes::Claim(const Entry& entry, absl::Span<const uint64_t> addresses) {
-  bool has_code = false;
+  bool holds_any = false;
   unit_.ForEachRange(entry, [&](uint64_t begin, uint64_t end) {
-    has_code = true;
     for (auto address = std::ranges::lower_bound(addresses, begin);
          address != addresses.end() && *address < end &&
          unit_.file().health().Spend(1);
          ++address) {
       innermost_[address - addresses.begin()] = scopes_.size();
+      holds_any = true;
     }
   });
-  return has_code;
+  return holds_any;
 }
 
 SourceFrame Scopes::FunctionOf(EntryPlace place, int depth) {

@@ -29,6 +29,8 @@ class Scopes {
 
   // For the address at `index`. `innermost` has the line table's answer.
   InlineChain ChainAt(size_t index, SourceFrame innermost);
+  // Addresses with the same number differ only in their own lines.
+  uint32_t ScopeAt(size_t index) const { return innermost_[index]; }
   // Each function that the unit defines, wherever its code is.
   void ListFunctions(FunctionVisitor visit);
 
@@ -41,7 +43,7 @@ class Scopes {
     uint64_t end;
     uint32_t parent;
     uint16_t tag;
-    bool has_code;
+    bool is_wanted;  // Its function holds one of the addresses.
   };
 
   bool Scan(absl::Span<const uint64_t> addresses);
