@@ -67,6 +67,10 @@ ProblemText Describe(Problem problem) {
     case Problem::kJitUnreported:
       return {"jit_unreported", "its runtime did not report this code",
               "have it write /tmp/perf-PID.map or a jitdump"};
+    case Problem::kMemoryLimit:
+      return {"memory_limit",
+              "its symbols did not fit in the agent's --max-memory",
+              "raise that, or run 'cairn symbolize -o OUT FILE'"};
   }
   return {"other", "a cause that a later release of cairn knows"};
 }

@@ -29,6 +29,7 @@ enum class Problem : uint8_t {
   kNoSymbol = 15,
   kAddressesHidden = 16,
   kJitUnreported = 17,
+  kMemoryLimit = 18,
 };
 
 struct ProblemText {

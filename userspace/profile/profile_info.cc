@@ -57,6 +57,10 @@ const char* KeyOf(Counter counter) {
       return "language_stacks_broken";
     case Counter::kLanguageUnplaced:
       return "language_stacks_unplaced";
+    case Counter::kMemoryLimitLines:
+      return "memory_limit_frames_without_lines";
+    case Counter::kMemoryLimitNames:
+      return "memory_limit_frames_without_names";
   }
   return "";
 }

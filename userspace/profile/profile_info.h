@@ -33,6 +33,9 @@ enum class Counter {
   // These two have only their native frames.
   kLanguageBroken,    // The chain of frames was half built or corrupt.
   kLanguageUnplaced,  // It did not fit the native stack.
+  // Frames that the agent left without these, to keep to its --max-memory.
+  kMemoryLimitLines,
+  kMemoryLimitNames,
 };
 
 // Why a sample that was taken is not in the profile.

@@ -51,16 +51,6 @@ void CodeNames::ShowAsFolded(std::string name) {
   lines[0].name = std::move(name);
 }
 
-uint64_t CodeNames::resident_bytes() const {
-  uint64_t bytes = sizeof(*this) + symbol.capacity();
-  for (const SourceFrame& frame : lines) {
-    bytes += sizeof(frame) + frame.name.capacity() +
-             frame.linkage_name.capacity() + frame.declaration_file.capacity() +
-             frame.file.capacity();
-  }
-  return bytes;
-}
-
 void Credit(Module& module, const NameSources& sources) {
   std::string& list = module.name_source;
   for (const std::string& source : sources) {
@@ -74,30 +64,35 @@ bool LacksSource(const FrameNames& names) {
          (names.lines.empty() || names.lines[0].file == StringId());
 }
 
-bool Improve(Profile& profile, FrameId frame, const CodeNames& names) {
+FrameNames InternNames(Profile& profile, const CodeNames& names) {
+  FrameNames interned = {.symbol = profile.InternString(names.symbol),
+                         .offset_in_symbol = names.offset_in_symbol,
+                         .symbol_is_local = names.symbol_is_local};
+  interned.lines.reserve(names.lines.size());
+  for (const SourceFrame& source : names.lines) {
+    const Function function{profile.InternString(source.name),
+                            profile.InternString(source.linkage_name),
+                            profile.InternString(source.declaration_file),
+                            source.declaration_line};
+    interned.lines.push_back({profile.functions.Intern(function),
+                              profile.InternString(source.file), source.line,
+                              source.discriminator});
+  }
+  return interned;
+}
+
+bool Improve(Profile& profile, FrameId frame, FrameNames names) {
   FrameNames& own = profile.frames.Mutable(frame).names;
   if (own.lines.empty() &&
       (!names.lines.empty() || names.offset_in_symbol != 0)) {
     own.offset_in_symbol = names.offset_in_symbol;
   }
   if (names.lines.empty() || !LacksSource(own)) return false;
-  const bool has_source =
-      names.lines.size() > 1 || !names.lines[0].file.empty();
-  if (!own.lines.empty() && !has_source) return false;
-  own.lines.clear();
-  for (const SourceFrame& source : names.lines) {
-    const Function function{profile.InternString(source.name),
-                            profile.InternString(source.linkage_name),
-                            profile.InternString(source.declaration_file),
-                            source.declaration_line};
-    own.lines.push_back({profile.functions.Intern(function),
-                         profile.InternString(source.file), source.line,
-                         source.discriminator});
-  }
-  if (!names.symbol.empty()) {
-    own.symbol = profile.InternString(names.symbol);
-    own.offset_in_symbol = names.offset_in_symbol;
-    own.symbol_is_local = names.symbol_is_local;
+  if (!own.lines.empty() && LacksSource(names)) return false;
+  if (names.symbol == StringId()) {
+    own.lines = std::move(names.lines);
+  } else {
+    own = std::move(names);
   }
   return true;
 }

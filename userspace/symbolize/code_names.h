@@ -29,8 +29,6 @@ struct CodeNames {
   // is dropped, since it may never have run. The symbol and the linkage name
   // stay, for compilers.
   void ShowAsFolded(std::string name);
-
-  uint64_t resident_bytes() const;
 };
 
 // Such as "symtab" or "DWARF in /path/file.debug".
@@ -42,9 +40,14 @@ void Credit(Module& module, const NameSources& sources);
 // Whether a source could still add to these names.
 bool LacksSource(const FrameNames& names);
 
+FrameNames InternNames(Profile& profile, const CodeNames& names);
+
 // Gives the frame these names if they say more than those that it has. False
 // also if all that it gained is the start of its unnamed function.
-bool Improve(Profile& profile, FrameId frame, const CodeNames& names);
+bool Improve(Profile& profile, FrameId frame, FrameNames names);
+inline bool Improve(Profile& profile, FrameId frame, const CodeNames& names) {
+  return Improve(profile, frame, InternNames(profile, names));
+}
 
 }  // namespace cairn
 

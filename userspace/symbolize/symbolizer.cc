@@ -1,10 +1,10 @@
 #include "userspace/symbolize/symbolizer.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "userspace/symbolize/find/debug_finder.h"
+#include "userspace/symbolize/file_namer.h"
 #include "userspace/symbolize/jit/jit_times.h"
 #include "userspace/symbolize/module_cache.h"
 #include "userspace/symbolize/native/function_starts.h"
@@ -12,6 +12,16 @@
 
 namespace cairn {
 namespace {
+
+// How long the readers of a module that is no longer sampled stay open.
+constexpr int64_t kIdleNs = 600 * kNanosPerSecond;
+constexpr int64_t kIdleWhenShortNs = 60 * kNanosPerSecond;
+
+bool HasUnnamedFrames(const NamingJob& job) {
+  return std::ranges::any_of(job.frames, [&](FrameId frame) {
+    return job.profile.frames[frame].names.lines.empty();
+  });
+}
 
 // By module, the frames that could gain something, in address order.
 std::vector<std::vector<FrameId>> FramesToName(const Profile& profile) {
@@ -34,33 +44,17 @@ std::vector<std::vector<FrameId>> FramesToName(const Profile& profile) {
 
 }  // namespace
 
-// What a Symbolizer keeps from call to call: the file finder, the cache of
+// What a Symbolizer keeps from call to call: the cache of
 // modules and the kernel's symbols. It names one module at a time, from the
 // source that suits its kind.
 class Symbolizer::State {
  public:
-  // One module's share of a call.
-  struct Job {
-    Profile& profile;
-    Module& module;
-    const ModuleOrigin& origin;
-    const std::vector<FrameId>& frames;
-
-    FileOffset OffsetOf(FrameId frame) const {
-      return profile.frames[frame].lookup_offset();
-    }
-    bool HasUnnamedFrames() const {
-      return std::ranges::any_of(frames, [&](FrameId frame) {
-        return profile.frames[frame].names.lines.empty();
-      });
-    }
-  };
+  using Job = NamingJob;
 
   explicit State(SymbolizerOptions options)
       : options_(std::move(options)),
-        finder_(options_.debug_dirs, options_.messages.warn,
-                options_.messages.note),
-        cache_(options_.cache_bytes, options_.cache_descriptors) {}
+        cache_(options_.cache_descriptors),
+        files_(options_, cache_) {}
 
   void Name(const Job& job) {
     const ModuleKind kind = job.module.kind;
@@ -77,7 +71,8 @@ class Symbolizer::State {
       FindFunctionsIfStripped(job);
       problem = Problem::kPostponed;
     } else if (may_have_files) {
-      Problem found = NameFromFiles(job);
+      Problem found =
+          files_.Name(job, limit_ ? RoomForModules() : FileNamer::kNoLimit);
       if (job.module.in_kernel() && !NameFromKallsyms(job)) {
         found = Problem::kNotFound;
       }
@@ -87,78 +82,30 @@ class Symbolizer::State {
                              problem != Problem::kPostponed;
       if (!knew_more) problem = found;
     }
-    job.module.why_no_names = job.HasUnnamedFrames() ? problem : Problem::kNone;
-    cache_.Trim(kernel_.resident_bytes());
+    job.module.why_no_names = HasUnnamedFrames(job) ? problem : Problem::kNone;
+    cache_.Trim(RoomForModules());
   }
 
-  // kallsyms is slow to read and serves several modules, so it goes last.
   void EndCall() {
-    if (kernel_.resident_bytes() > options_.cache_bytes) kernel_.Forget();
+    // kallsyms is slow to read and serves several modules, so it goes last.
+    if (kernel_.resident_bytes() > room()) kernel_.Forget();
+    cache_.CloseIdle(resident_bytes() > room() / 2 ? kIdleWhenShortNs
+                                                   : kIdleNs);
   }
 
+  void LimitMemory(uint64_t bytes) {
+    limit_ = bytes;
+    cache_.Trim(RoomForModules());
+  }
+  uint64_t resident_bytes() const {
+    return cache_.resident_bytes() + kernel_.resident_bytes();
+  }
   ReusedJitAddresses& reused() { return reused_; }
 
  private:
-  WarningSink WarnOnce(CachedModule& cached, std::string prefix) {
-    return
-        [this, &cached, prefix = std::move(prefix)](const std::string& text) {
-          if (!std::exchange(cached.has_warned, true))
-            options_.messages.warn(prefix + text);
-        };
-  }
-
-  // False if the module has no files. They are looked for again next time.
-  bool OpenFiles(const Job& job, CachedModule& cached) {
-    ModuleFiles files = finder_.Find(job.module, job.origin);
-    const WarningSink warn = WarnOnce(cached, job.module.path + ": ");
-    if (!files.rejection.empty() && job.module.name_source.empty()) {
-      warn(absl::StrCat(files.rejection, "; --debug-dir can supply build ID ",
-                        job.module.build_id.ToString()));
-    }
-    cached.problem = files.problem;
-    if (!files.binary && !files.debug) return false;
-    if (files.binary && !job.module.in_kernel()) {
-      cached.segments = files.binary.elf->segments();
-    }
-    cached.fingerprint = files.fingerprint;
-    cached.namer = std::make_unique<BinaryNamer>(
-        job.module, std::move(files), finder_,
-        [&cached, warn](const std::string& damage) {
-          cached.problem = Problem::kBadDebugInfo;
-          warn(damage);
-        });
-    return true;
-  }
-
-  // Returns why the frames that stay unnamed do so.
-  Problem NameFromFiles(const Job& job) {
-    CachedModule& cached = cache_.Use(job.module);
-    bool improved = false;
-    std::vector<FrameId> frames;
-    std::vector<FileOffset> offsets;
-    for (const FrameId frame : job.frames) {
-      const auto known = cached.answers.find(job.OffsetOf(frame));
-      if (known != cached.answers.end()) {
-        improved |= Improve(job.profile, frame, known->second);
-      } else {
-        frames.push_back(frame);
-        offsets.push_back(job.OffsetOf(frame));
-      }
-    }
-    if (!frames.empty() && (cached.namer || OpenFiles(job, cached))) {
-      cached.namer->Name(offsets, [&](size_t i, CodeNames names) {
-        improved |= Improve(job.profile, frames[i], names);
-        if (cached.answer_bytes >= options_.cache_bytes / 8) return;
-        cached.answer_bytes += names.resident_bytes();
-        cached.answers[offsets[i]] = std::move(names);
-      });
-      cached.sources.insert(cached.namer->sources().begin(),
-                            cached.namer->sources().end());
-    }
-    if (job.module.segments.empty()) job.module.segments = cached.segments;
-    if (improved) job.module.fingerprint.Learn(cached.fingerprint);
-    if (improved) Credit(job.module, cached.sources);
-    return cached.problem;
+  uint64_t room() const { return limit_.value_or(options_.cache_bytes); }
+  uint64_t RoomForModules() const {
+    return room() - std::min(room(), kernel_.resident_bytes());
   }
 
   // A stripped binary may never get names, and its unwind tables are only here.
@@ -214,10 +161,11 @@ class Symbolizer::State {
     for (const FrameId frame : job.frames) {
       addresses.push_back(job.OffsetOf(frame).value());
     }
-    std::vector<JitHistory> histories =
-        cached.jit->Find(job.origin.jit, addresses, WarnOnce(cached, ""));
     const int64_t from_ns =
         UnixToMonotonicNanos(job.profile.info.start_unix_ns);
+    std::vector<JitHistory> histories =
+        cached.jit->Find(job.origin.jit, addresses, from_ns,
+                         WarnOnce(options_.messages.warn, cached, ""));
     NameSources sources;
     for (size_t i = 0; i < histories.size(); ++i) {
       const std::vector<std::string> names =
@@ -235,9 +183,9 @@ class Symbolizer::State {
   }
 
   SymbolizerOptions options_;
-
-  DebugFinder finder_;
+  std::optional<uint64_t> limit_;
   ModuleCache cache_;
+  FileNamer files_;
   KernelSymbols kernel_;
   ReusedJitAddresses reused_;
 };
@@ -262,6 +210,10 @@ void Symbolizer::Symbolize(Profile& profile, const ModuleOrigins& origins) {
   }
   state_->EndCall();
 }
+
+void Symbolizer::LimitMemory(uint64_t bytes) { state_->LimitMemory(bytes); }
+
+uint64_t Symbolizer::resident_bytes() const { return state_->resident_bytes(); }
 
 bool Symbolizer::NeedsSampleTimes() const { return !state_->reused().empty(); }
 

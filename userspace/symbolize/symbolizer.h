@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "userspace/base/clock.h"
 #include "userspace/base/errors.h"
 #include "userspace/modules/module_origin.h"
 #include "userspace/profile/profile.h"
@@ -24,6 +25,10 @@ struct SymbolizerOptions {
   // The module being read comes on top.
   uint64_t cache_bytes = 16 << 20;
   int cache_descriptors = 64;
+  // Profiles of the same programs will keep coming, so reading ahead pays.
+  bool is_continuous = false;
+  // How soon a module without DWARF has its debug file looked for again.
+  int64_t search_again_ns = 30 * kNanosPerSecond;
 };
 
 // Gives a profile's frames their functions, files and lines.
@@ -43,6 +48,12 @@ class Symbolizer {
   // replaced only to add source lines. JIT code needs `origins`, and
   // profile.info's start, to tell which code had gone before the profile began.
   void Symbolize(Profile& profile, const ModuleOrigins& origins = {});
+
+  // Takes the place of `cache_bytes`, and holds for the module being read too.
+  // To keep to it, frames go without lines and inlined calls, and if that is
+  // not enough, without names. A profile's counters say how many did.
+  void LimitMemory(uint64_t bytes);
+  uint64_t resident_bytes() const;
 
   // Whether the last Symbolize met JIT addresses that held several functions.
   // It named those frames "a or b".

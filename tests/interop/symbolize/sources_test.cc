@@ -201,6 +201,41 @@ TEST_F(SourcesTest, CachesStayWithinBudgetsAndOutliveTheFiles) {
   EXPECT_THAT(second.Chains(), ElementsAre(""));
 }
 
+TEST_F(SourcesTest, ADebugFileThatComesLaterReplacesCachedAnswers) {
+  Build();
+  for (const bool is_in_tree : {true, false}) {
+    shop_.Run("rm -r dir && mkdir -p dir/deep");
+    Symbolizer symbolizer(
+        {.debug_dirs = {shop_ / "dir"}, .search_again_ns = 0});
+    Naming before{Recorded()};
+    symbolizer.Symbolize(before.profile);
+    EXPECT_THAT(before.Chains(), ElementsAre(""));
+    // In a later tick than the folder's last change.
+    shop_.Run("sleep 0.05");
+    if (is_in_tree) {
+      PutInTree("keep/app.debug", "dir");
+    } else {
+      shop_.Run("cp keep/app.debug dir/deep/any-name");
+    }
+    Naming after{Recorded()};
+    symbolizer.Symbolize(after.profile);
+    EXPECT_THAT(after.Chains(), Contains(kFullChain));
+  }
+}
+
+TEST_F(SourcesTest, AnOpenDebugFileThatIsOverwrittenGivesNoMoreNames) {
+  Build();
+  shop_.Run("cp keep/app.debug dir");
+  Symbolizer symbolizer({.debug_dirs = {shop_ / "dir"}});
+  Naming first{ProfileAt(shop_ / "bin/app", {addresses_[0]})};
+  symbolizer.Symbolize(first.profile);
+  EXPECT_THAT(first.Chains(), ElementsAre(HasSubstr("outer")));
+  shop_.Run("sleep 0.05; cat keep/2.debug >dir/app.debug");
+  Naming second{ProfileAt(shop_ / "bin/app", {addresses_.back()})};
+  symbolizer.Symbolize(second.profile);
+  EXPECT_THAT(second.Chains(), ElementsAre(""));
+}
+
 TEST_F(SourcesTest, CommandNamesAProfileFromDebugFilesAlone) {
   Build("-no-pie");
   const std::string id = Id();

@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "userspace/base/byte_writer.h"
@@ -129,6 +131,44 @@ TEST_F(JitTest, MapMayGrowOrBeWrittenAnew) {
               ElementsAre("partial", "late"));
   WriteMap("2000 10 anew\n");
   EXPECT_THAT(Names({{0x1000, 0}, {0x2000, 0}}), ElementsAre("", "anew"));
+}
+
+TEST_F(JitTest, MapThatIsWrittenAnewIsNoticedEvenIfItEndsTheSame) {
+  std::string tail;
+  for (int i = 0; i < 100; ++i) tail += "9000 1 filler\n";
+  WriteMap("1000 10 one\n2000 10 two\n" + tail, 50);
+  EXPECT_THAT(Names({{0x1000, 60}}), ElementsAre("one"));
+  WriteMap("2000 10 six\n1000 10 ten\n" + tail + "3000 10 more\n", 51);
+  EXPECT_THAT(Names({{0x1000, 60}, {0x2000, 60}}), ElementsAre("ten", "six"));
+  WriteMap("2000 10 six\n4000 10 new\n" + tail + "3000 10 more\n", 52);
+  EXPECT_THAT(Names({{0x4000, 60}}), ElementsAre("new"));
+  WriteMap("", 53);
+  EXPECT_THAT(Names({{0x2000, 60}}), ElementsAre(""));
+}
+
+TEST_F(JitTest, FindsCodeOfAnySizeAndAgeInALongMap) {
+  std::string text = "ffffffffffffff00 ff last\n7f0000000000 4000000 huge\n";
+  for (int i = 0; i < 5000; ++i) {
+    absl::StrAppendFormat(&text, "%x %x f%d\n", i * 7919 % 5000 << 16,
+                          1 + i * 13, i);
+  }
+  WriteMap(text + "0 10 reused\n", -50);
+  for (const int i : {1, 255, 256, 700, 4999}) {
+    const uint64_t end = (i * 7919 % 5000 << 16) + 1 + i * 13;
+    EXPECT_THAT(Names({{end - 1, 0}, {end, 0}}),
+                ElementsAre(absl::StrCat("f", i), ""));
+  }
+  EXPECT_THAT(Names({{0, 0}, {0x7f0003ffffff, 0}, {0xfffffffffffffffe, 0}}),
+              ElementsAre("reused", "huge", "last"));
+}
+
+TEST_F(JitTest, DumpFollowsAMoveOfOldCode) {
+  for (uint64_t i = 1; i < 1000; ++i) {
+    AddRecord(0, -5, {i << 12, 16, i}, absl::StrCat("f", i));
+  }
+  AddRecord(1, -4, {0x3000, 0x10, 16, 3});
+  WriteDump();
+  EXPECT_THAT(Names({{0x10, 0}}), ElementsAre("f3"));
 }
 
 TEST_F(JitTest, ReusedAddressInAMapIsCertainOnlyAfterTheLastWrite) {

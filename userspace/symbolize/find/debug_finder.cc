@@ -144,6 +144,10 @@ const FolderIndex& DebugFinder::index() {
   return *index_;
 }
 
+void DebugFinder::NoticeNewFiles() {
+  if (index_ && index_->IsOutdated()) index_.reset();
+}
+
 ModuleFiles DebugFinder::Find(const Module& module,
                               const ModuleOrigin& origin) {
   const BuildId& id = module.build_id;

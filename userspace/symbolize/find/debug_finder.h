@@ -29,6 +29,8 @@ class DebugFinder {
   static DebugFinder WithoutNetwork(std::vector<std::string> debug_dirs);
 
   ModuleFiles Find(const Module& module, const ModuleOrigin& origin);
+  // Has the --debug-dir folders indexed again if they have changed.
+  void NoticeNewFiles();
 
   // Offers `accept` the .dwp and .dwo files that may hold a split unit of
   // `files`, until it returns true. `dwo_name` and `compilation_dir` are the

@@ -1,7 +1,11 @@
 #include "userspace/symbolize/find/folder_index.h"
 
+#include <sys/stat.h>
+
+#include <algorithm>
 #include <filesystem>
 
+#include "userspace/base/clock.h"
 #include "userspace/base/file.h"
 #include "userspace/elf/elf_file.h"
 
@@ -13,6 +17,12 @@ std::vector<std::string> PathsUnder(
     const std::string& key) {
   const auto found = index.find(key);
   return found == index.end() ? std::vector<std::string>() : found->second;
+}
+
+struct stat StatusAt(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return status;
 }
 
 }  // namespace
@@ -31,6 +41,12 @@ FolderIndex::FolderIndex(const std::vector<std::string>& folders) {
 }
 
 void FolderIndex::Add(const std::string& path) {
+  constexpr int64_t kMayBeGrowingNs = 60 * kNanosPerSecond;
+  if (const struct stat status = StatusAt(path);
+      S_ISDIR(status.st_mode) ||
+      UnixNanos() - ToNanos(status.st_ctim) < kMayBeGrowingNs) {
+    watched_.emplace_back(path, StampOf(status));
+  }
   absl::StatusOr<UniqueFd> fd = OpenRegularFile(path);
   if (!fd.ok()) return;
   const auto file = ElfFile::Open(Share(*std::move(fd)));
@@ -41,6 +57,12 @@ void FolderIndex::Add(const std::string& path) {
   } else {
     by_build_id_[(*file)->NotedBuildId().bytes].push_back(path);
   }
+}
+
+bool FolderIndex::IsOutdated() const {
+  return std::ranges::any_of(watched_, [](const auto& entry) {
+    return StampOf(StatusAt(entry.first)) != entry.second;
+  });
 }
 
 std::vector<std::string> FolderIndex::WithBuildId(const BuildId& id) const {

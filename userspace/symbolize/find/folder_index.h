@@ -3,8 +3,10 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "userspace/elf/file_memo.h"
 #include "userspace/profile/module.h"
 
 namespace cairn {
@@ -21,12 +23,17 @@ class FolderIndex {
   std::vector<std::string> WithName(const std::string& basename) const;
   std::vector<std::string> DwarfPackages() const { return packages_; }
 
+  // Whether a folder has gained or lost a file since, or a file that may have
+  // been half written has changed.
+  bool IsOutdated() const;
+
  private:
   void Add(const std::string& path);
 
   std::map<std::string, std::vector<std::string>> by_build_id_;
   std::map<std::string, std::vector<std::string>> by_name_;
   std::vector<std::string> packages_;
+  std::vector<std::pair<std::string, FileStamp>> watched_;
 };
 
 }  // namespace cairn

@@ -6,6 +6,7 @@
 
 #include "userspace/base/unique_fd.h"
 #include "userspace/elf/elf_file.h"
+#include "userspace/elf/file_memo.h"
 #include "userspace/profile/fingerprint.h"
 
 namespace cairn {
@@ -30,6 +31,25 @@ struct ModuleFiles {
   // The module's, with what these files add to it.
   Fingerprint fingerprint;
 };
+
+// Zeros for a file that is not there.
+struct FileStamps {
+  FileStamp binary;
+  FileStamp debug;
+  FileStamp alternate;
+
+  bool operator==(const FileStamps&) const = default;
+};
+
+inline FileStamps StampsOf(const ModuleFiles& files) {
+  const auto stamp_of = [](const FoundFile& file) {
+    struct stat status{};
+    if (file) fstat(file.elf->fd()->get(), &status);
+    return StampOf(status);
+  };
+  return {stamp_of(files.binary), stamp_of(files.debug),
+          stamp_of(files.alternate)};
+}
 
 }  // namespace cairn
 

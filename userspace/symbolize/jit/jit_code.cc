@@ -1,9 +1,11 @@
 #include "userspace/symbolize/jit/jit_code.h"
 
 #include <re2/re2.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <ranges>
+#include <optional>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -68,44 +70,33 @@ std::string JoinAlternatives(const std::vector<std::string>& names) {
 
 std::vector<JitHistory> JitCode::Find(const JitProcess& process,
                                       absl::Span<const uint64_t> addresses,
+                                      int64_t from_ns,
                                       const WarningSink& warn) {
-  return FindUntil(nullptr, process, addresses, warn);
+  // The caller has `from_ns` from the wall clock, which may have been adjusted.
+  return Answer({process, addresses, from_ns - kNanosPerSecond, nullptr, warn});
 }
 
-std::vector<JitHistory> JitCode::FindUntil(const JitFork* fork,
-                                           const JitProcess& process,
-                                           absl::Span<const uint64_t> addresses,
-                                           const WarningSink& warn) {
-  std::vector<JitHistory> histories(addresses.size());
-  const auto consult = [&](File& file, int fd) {
-    if (fd < 0) return;
-    if (const absl::Status status = Update(file, fd, process.clock_offset_ns);
-        !status.ok()) {
-      warn(absl::StrCat(file.kind, " of process ", process.own_pid, ": ",
-                        status.message()));
-      // What was not read may have replaced what was.
-      if (absl::IsResourceExhausted(status)) return;
-    }
-    Collect(file, fd, fork, addresses, histories);
-  };
-  consult(dump_, process.dump ? process.dump->get() : -1);
-  const UniqueFd map = OpenPerfMap(process, warn);
-  if (fork == nullptr ||
-      BytesBefore(map.get(), fork->map_size) == fork->map_tail) {
-    consult(map_, map.get());
+std::vector<JitHistory> JitCode::Answer(const Question& question) {
+  const JitProcess& process = question.process;
+  const JitFork* fork = question.fork;
+  std::vector<JitHistory> histories(question.addresses.size());
+  if (process.dump) Consult(dump_, process.dump->get(), question, histories);
+  const UniqueFd map = OpenPerfMap(process, question.warn);
+  if (map.valid() &&
+      (fork == nullptr ||
+       BytesBefore(map.get(), fork->map_size) == fork->map_tail)) {
+    Consult(map_, map.get(), question, histories);
   }
-  if (process.fork != nullptr) {
-    Inherit(*process.fork, addresses, warn, histories);
-  }
+  if (process.fork != nullptr) Inherit(question, histories);
   return histories;
 }
 
-void JitCode::Inherit(const JitFork& fork, absl::Span<const uint64_t> addresses,
-                      const WarningSink& warn,
+void JitCode::Inherit(const Question& question,
                       std::vector<JitHistory>& histories) {
+  const JitFork& fork = *question.process.fork;
   if (parent_ == nullptr) parent_ = std::make_unique<JitCode>();
-  const std::vector<JitHistory> inherited =
-      parent_->FindUntil(&fork, fork.parent, addresses, warn);
+  const std::vector<JitHistory> inherited = parent_->Answer(
+      {fork.parent, question.addresses, fork.time_ns, &fork, question.warn});
   for (size_t i = 0; i < histories.size(); ++i) {
     std::vector<JitHistory::Piece>& pieces = histories[i].pieces;
     if (pieces.empty()) histories[i].source = inherited[i].source;
@@ -118,66 +109,104 @@ void JitCode::Inherit(const JitFork& fork, absl::Span<const uint64_t> addresses,
   }
 }
 
-absl::Status JitCode::Update(File& file, int fd, int64_t clock_offset_ns) {
-  if (BytesBefore(fd, file.listing.parsed_bytes) != file.last_bytes) {
+void JitCode::Consult(File& file, int fd, const Question& question,
+                      std::vector<JitHistory>& histories) {
+  // A map that was written anew may end as the old one did, and show its change
+  // only when a name is read.
+  for (int tries = 0; tries < 2; ++tries) {
+    if (const absl::Status status = Update(file, fd); !status.ok()) {
+      question.warn(absl::StrCat(file.kind, " of process ",
+                                 question.process.own_pid, ": ",
+                                 status.message()));
+      // What was not read may have replaced what was.
+      if (absl::IsResourceExhausted(status)) return;
+    }
+    if (Collect(file, fd, question, histories)) return;
     file.listing = {};
   }
-  // The time is taken after the lines are, so that it holds for them all.
-  constexpr int64_t kPending = INT64_MAX;
-  const size_t known = file.listing.entries.size();
-  absl::Status result = file.parse(fd, kPending, file.listing);
-  const int64_t written_ns = WrittenByNanos(fd);
-  std::vector<JitEntry>& entries = file.listing.entries;
-  for (JitEntry& entry : entries | std::views::drop(known)) {
-    // Unsigned, since a damaged file may hold any time.
-    if (entry.time_is_exact)
-      entry.time_ns -= static_cast<uint64_t>(clock_offset_ns);
-  }
-  for (auto entry = entries.rbegin();
-       entry != entries.rend() && entry->time_ns == kPending; ++entry) {
-    entry->time_ns = written_ns;
-  }
+}
+
+absl::Status JitCode::Update(File& file, int fd) {
+  struct stat status{};
+  if (fstat(fd, &status) != 0) return ErrnoError("fstat");
+  const FileStamp stamp = StampOf(status);
+  const auto [device, inode, size, written] = std::exchange(file.stamp, stamp);
+  const bool has_only_grown =
+      status.st_dev == device && status.st_ino == inode &&
+      (status.st_size > size ||
+       (status.st_size == size && ToNanos(status.st_mtim) == written)) &&
+      BytesBefore(fd, file.listing.parsed_bytes) == file.last_bytes;
+  if (!has_only_grown) file.listing = {};
+  // The time is taken after the size is, so that it holds for all those bytes.
+  absl::Status result = file.parse(
+      fd, {static_cast<uint64_t>(status.st_size), WrittenByNanos(fd)},
+      file.listing);
   file.last_bytes = BytesBefore(fd, file.listing.parsed_bytes);
   return result;
 }
 
-void JitCode::Collect(const File& file, int fd, const JitFork* fork,
-                      absl::Span<const uint64_t> addresses,
-                      std::vector<JitHistory>& histories) {
-  std::vector<std::vector<const JitEntry*>> matches(addresses.size());
-  uint64_t count = 0;
+std::vector<std::vector<JitEntry>> JitCode::Match(const File& file,
+                                                  const Question& question) {
+  const absl::Span<const uint64_t> addresses = question.addresses;
+  const JitFork* fork = question.fork;
   const bool is_map = file.parse == ParsePerfMap;
-  const int64_t latest_ns =
-      fork != nullptr && is_map ? fork->map_written_ns : INT64_MAX;
-  for (const JitEntry& entry : file.listing.entries) {
-    if (fork != nullptr && !CameBefore(*fork, entry, is_map)) continue;
-    for (auto address = std::ranges::lower_bound(addresses, entry.start);
-         address != addresses.end() && *address - entry.start < entry.size;
-         ++address) {
-      if (++count > kMaxJitMatches) return;
-      matches[address - addresses.begin()].push_back(&entry);
+  std::vector<std::vector<JitEntry>> matches(addresses.size());
+  uint64_t count = 0;
+  const auto match = [&](JitEntry entry) {
+    if (entry.time_is_exact) {
+      // Unsigned, since a damaged file may hold any time.
+      entry.time_ns -= static_cast<uint64_t>(question.process.clock_offset_ns);
     }
-  }
-  for (size_t i = 0; i < addresses.size(); ++i) {
-    JitHistory& history = histories[i];
-    if (!history.pieces.empty()) continue;
-    history.source = file.kind;
-    absl::Span<const JitEntry* const> own = matches[i];
+    if (fork != nullptr && !CameBefore(*fork, entry, is_map)) return;
+    if (fork != nullptr && is_map) {
+      entry.time_ns = std::min(entry.time_ns, fork->map_written_ns);
+    }
+    for (auto address = std::ranges::lower_bound(addresses, entry.start);
+         address != addresses.end() && *address - entry.start < entry.size &&
+         ++count <= kMaxJitMatches;
+         ++address) {
+      std::vector<JitEntry>& own = matches[address - addresses.begin()];
+      if (entry.time_ns <= question.from_ns) own.clear();
+      own.push_back(entry);
+    }
+  };
+  file.listing.entries.ForEachNear(addresses, match);
+  if (file.listing.provisional) match(*file.listing.provisional);
+  if (count > kMaxJitMatches) matches.clear();
+  return matches;
+}
+
+// False, and changes nothing, if the file no longer has what was parsed.
+bool JitCode::Collect(const File& file, int fd, const Question& question,
+                      std::vector<JitHistory>& histories) {
+  const std::vector<std::vector<JitEntry>> matches = Match(file, question);
+  std::vector<JitHistory> found(matches.size(), {.source = file.kind});
+  for (size_t i = 0; i < matches.size(); ++i) {
+    if (!histories[i].pieces.empty()) continue;
+    absl::Span<const JitEntry> own = matches[i];
     if (own.size() > kMaxPiecesAtAddress) {
       own = own.last(kMaxPiecesAtAddress);
-      history.pieces.push_back({"", 0, false});  // All that came before.
+      found[i].pieces.push_back({"", 0, false});  // All that came before.
     }
-    for (const JitEntry* entry : own) {
-      history.pieces.push_back(
-          {WithoutTier(ReadAt(fd, entry->name_position, entry->name_size)),
-           std::min(entry->time_ns, latest_ns), entry->time_is_exact});
+    for (const JitEntry& entry : own) {
+      std::optional<std::string> name =
+          file.parse == ParsePerfMap
+              ? ReadPerfMapName(fd, entry)
+              : ReadAt(fd, entry.name_position, entry.name_size);
+      if (!name) return false;
+      found[i].pieces.push_back(
+          {WithoutTier(*std::move(name)), entry.time_ns, entry.time_is_exact});
     }
   }
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (histories[i].pieces.empty()) histories[i] = std::move(found[i]);
+  }
+  return true;
 }
 
 uint64_t JitCode::resident_bytes() const {
-  return (dump_.listing.entries.capacity() + map_.listing.entries.capacity()) *
-             sizeof(JitEntry) +
+  return dump_.listing.entries.resident_bytes() +
+         map_.listing.entries.resident_bytes() +
          (parent_ ? parent_->resident_bytes() : 0);
 }
 

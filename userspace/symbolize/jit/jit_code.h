@@ -8,6 +8,7 @@
 
 #include "absl/types/span.h"
 #include "userspace/base/errors.h"
+#include "userspace/elf/file_memo.h"
 #include "userspace/modules/module_origin.h"
 #include "userspace/symbolize/jit/jit_files.h"
 
@@ -42,32 +43,42 @@ std::string JoinAlternatives(const std::vector<std::string>& names);
 // for the addresses that are asked about, and no descriptor is kept.
 class JitCode {
  public:
-  // A history for each of `addresses`, which ascend. The jitdump is preferred.
+  // A history for each of `addresses`, which ascend. It may leave out code that
+  // had gone by `from_ns`. The jitdump is preferred.
   std::vector<JitHistory> Find(const JitProcess& process,
                                absl::Span<const uint64_t> addresses,
-                               const WarningSink& warn);
+                               int64_t from_ns, const WarningSink& warn);
 
   uint64_t resident_bytes() const;
 
  private:
   struct File {
     const char* kind;
-    absl::Status (*parse)(int fd, int64_t written_ns, JitListing& listing);
+    absl::Status (*parse)(int fd, JitFileEnd end, JitListing& listing);
     JitListing listing;
-    std::string last_bytes;  // If these change, the file was written anew.
+    // As last parsed. They tell a file that has grown from one written anew.
+    FileStamp stamp;
+    std::string last_bytes;
+  };
+  struct Question {
+    const JitProcess& process;
+    absl::Span<const uint64_t> addresses;
+    int64_t from_ns;
+    // If not null, what `process` reported after it is left out.
+    const JitFork* fork;
+    const WarningSink& warn;
   };
 
-  // With a `fork`, leaves out what `process` reported after that.
-  std::vector<JitHistory> FindUntil(const JitFork* fork,
-                                    const JitProcess& process,
-                                    absl::Span<const uint64_t> addresses,
-                                    const WarningSink& warn);
+  std::vector<JitHistory> Answer(const Question& question);
   // Begins each history with what the parent had there at the fork.
-  void Inherit(const JitFork& fork, absl::Span<const uint64_t> addresses,
-               const WarningSink& warn, std::vector<JitHistory>& histories);
-  static absl::Status Update(File& file, int fd, int64_t clock_offset_ns);
-  static void Collect(const File& file, int fd, const JitFork* fork,
-                      absl::Span<const uint64_t> addresses,
+  void Inherit(const Question& question, std::vector<JitHistory>& histories);
+  static void Consult(File& file, int fd, const Question& question,
+                      std::vector<JitHistory>& histories);
+  static absl::Status Update(File& file, int fd);
+  // For each address, the entries that hold it, oldest first.
+  static std::vector<std::vector<JitEntry>> Match(const File& file,
+                                                  const Question& question);
+  static bool Collect(const File& file, int fd, const Question& question,
                       std::vector<JitHistory>& histories);
 
   File dump_{"jitdump", ParseJitDump};

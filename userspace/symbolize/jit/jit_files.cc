@@ -1,11 +1,11 @@
 #include "userspace/symbolize/jit/jit_files.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "userspace/base/byte_reader.h"
@@ -19,6 +19,9 @@ constexpr uint64_t kMaxPerfMapBytes = uint64_t{1} << 30;
 constexpr uint64_t kMaxJitDumpRecords = 1 << 24;
 constexpr size_t kPerfMapBlock = 1 << 16;
 constexpr size_t kMaxJitNameBytes = 1024;
+// Of the start and the size before a name, with any padding.
+constexpr uint64_t kMaxPerfMapFieldsBytes = 256;
+constexpr char kByteOrderMark[] = "\xef\xbb\xbf";
 // How far back a moved piece of code is looked for.
 constexpr size_t kMaxMoveSearch = 1 << 16;
 
@@ -37,11 +40,40 @@ struct JitDumpRecord {
   int64_t time;
 };
 
+// 16 for what is no digit.
+constexpr std::array<uint8_t, 256> kHexValues = [] {
+  std::array<uint8_t, 256> values{};
+  values.fill(16);
+  for (uint8_t i = 0; i < 16; ++i) {
+    values["0123456789abcdef"[i]] = values["0123456789ABCDEF"[i]] = i;
+  }
+  return values;
+}();
+
+// The libraries' parsers would be most of the time that a large map takes.
 bool ConsumeHexField(absl::string_view& line, uint64_t& value) {
-  const size_t end = std::min(line.find_first_of(" \t"), line.size());
-  const bool ok = absl::SimpleHexAtoi(line.substr(0, end), &value);
-  line = absl::StripLeadingAsciiWhitespace(line.substr(end));
-  return ok;
+  const bool has_prefix =
+      line.size() > 1 && line[0] == '0' && (line[1] == 'x' || line[1] == 'X');
+  const size_t first = has_prefix ? 2 : 0;
+  size_t end = first;
+  uint64_t number = 0;
+  for (; end < line.size() && number >> 60 == 0; ++end) {
+    const uint8_t digit = kHexValues[static_cast<uint8_t>(line[end])];
+    if (digit == 16) break;
+    number = number << 4 | digit;
+  }
+  size_t next = end;
+  while (next < line.size() && (line[next] == ' ' || line[next] == '\t'))
+    ++next;
+  line.remove_prefix(next);
+  value = number;
+  return end > first && next > end;
+}
+
+// Up to `size` bytes, and none of those that were written after `end`.
+std::string ReadBefore(JitFileEnd end, int fd, uint64_t offset, uint64_t size) {
+  return ReadAt(fd, offset,
+                std::min(size, end.size - std::min(end.size, offset)));
 }
 
 // "START SIZE name". The name's position counts from the start of `block`.
@@ -61,7 +93,7 @@ std::optional<JitEntry> ParsePerfMapLine(absl::string_view line,
 
 // Adds the entry that a load or a move stands for. False if it is damaged.
 bool AddJitDumpEntry(uint32_t kind, ByteReader& fields, JitEntry entry,
-                     std::vector<JitEntry>& entries) {
+                     JitEntries& entries) {
   fields.Skip(16);  // The process, the thread and a copy of the address.
   const uint64_t old_start = kind == kJitCodeMove ? fields.U64() : 0;
   entry.start = fields.U64();
@@ -73,34 +105,43 @@ bool AddJitDumpEntry(uint32_t kind, ByteReader& fields, JitEntry entry,
     entry.name_position += fields.position();
     const absl::string_view rest = fields.Bytes(fields.remaining());
     entry.name_size = std::min(rest.find('\0'), rest.size());
-  } else {
-    const auto last =
-        entries.rbegin() + std::min(entries.size(), kMaxMoveSearch);
-    const auto old =
-        std::ranges::find(entries.rbegin(), last, old_start, &JitEntry::start);
-    // Unnamed, it still ends whatever was at its new address.
-    if (old != last) {
-      entry.name_position = old->name_position;
-      entry.name_size = old->name_size;
-    }
+  } else if (const auto old = entries.LastAt(old_start, kMaxMoveSearch)) {
+    entry.name_position = old->name_position;
+    entry.name_size = old->name_size;
   }
-  entries.push_back(entry);
+  // Even unnamed, it ends whatever was at its address.
+  entries.Add(entry);
   return true;
 }
 
 }  // namespace
 
-absl::Status ParsePerfMap(int fd, int64_t written_ns, JitListing& listing) {
-  if (listing.last_is_provisional) listing.entries.pop_back();
-  listing.last_is_provisional = false;
+std::optional<std::string> ReadPerfMapName(int fd, const JitEntry& entry) {
+  const uint64_t before = std::min(entry.name_position, kMaxPerfMapFieldsBytes);
+  const std::string block =
+      ReadAt(fd, entry.name_position - before, before + kMaxJitNameBytes);
+  // With no line end before the name, npos + 1 is the block's start.
+  absl::string_view line = absl::StripPrefix(
+      absl::string_view(block).substr(block.rfind('\n', before) + 1),
+      kByteOrderMark);
+  const std::optional<JitEntry> there = ParsePerfMapLine(
+      absl::StripAsciiWhitespace(line.substr(0, line.find('\n'))), block);
+  if (!there || there->start != entry.start || there->size != entry.size) {
+    return std::nullopt;
+  }
+  return block.substr(there->name_position, there->name_size);
+}
+
+absl::Status ParsePerfMap(int fd, JitFileEnd file_end, JitListing& listing) {
+  listing.provisional.reset();
   absl::Status status;
   while (listing.entries.size() < kMaxJitEntries &&
          listing.parsed_bytes < kMaxPerfMapBytes) {
     const uint64_t base = listing.parsed_bytes;
-    const std::string block = ReadAt(fd, base, kPerfMapBlock);
+    const std::string block = ReadBefore(file_end, fd, base, kPerfMapBlock);
     const bool is_last_block = block.size() < kPerfMapBlock;
     for (absl::string_view rest =
-             absl::StripPrefix(block, base == 0 ? "\xef\xbb\xbf" : "");
+             absl::StripPrefix(block, base == 0 ? kByteOrderMark : "");
          !rest.empty();) {
       const size_t end = rest.find('\n');
       const bool is_whole = end != rest.npos;
@@ -109,9 +150,12 @@ absl::Status ParsePerfMap(int fd, int64_t written_ns, JitListing& listing) {
           absl::StripAsciiWhitespace(rest.substr(0, end));
       if (std::optional<JitEntry> entry = ParsePerfMapLine(line, block)) {
         entry->name_position += base;
-        entry->time_ns = written_ns;
-        listing.entries.push_back(*entry);
-        listing.last_is_provisional = !is_whole;
+        entry->time_ns = file_end.written_ns;
+        if (is_whole) {
+          listing.entries.Add(*entry);
+        } else {
+          listing.provisional = entry;
+        }
       } else if (is_whole && !line.empty() && status.ok()) {
         status = absl::DataLossError(
             absl::StrCat("bad line at byte ", listing.parsed_bytes));
@@ -128,7 +172,7 @@ absl::Status ParsePerfMap(int fd, int64_t written_ns, JitListing& listing) {
   return absl::ResourceExhaustedError("too large");
 }
 
-absl::Status ParseJitDump(int fd, int64_t written_ns, JitListing& listing) {
+absl::Status ParseJitDump(int fd, JitFileEnd end, JitListing& listing) {
   const std::string first_bytes = ReadAt(fd, 0, sizeof(JitDumpHeader));
   if (first_bytes.size() < sizeof(JitDumpHeader)) return absl::OkStatus();
   const auto header = ByteReader(first_bytes).Read<JitDumpHeader>();
@@ -141,7 +185,7 @@ absl::Status ParseJitDump(int fd, int64_t written_ns, JitListing& listing) {
   for (uint64_t count = 0;
        count < kMaxJitDumpRecords && listing.entries.size() < kMaxJitEntries;
        ++count) {
-    const std::string bytes = ReadAt(fd, position, kMaxJitNameBytes);
+    const std::string bytes = ReadBefore(end, fd, position, kMaxJitNameBytes);
     ByteReader fields(bytes);
     const auto record = fields.Read<JitDumpRecord>();
     // The runtime has yet to write the rest.
@@ -152,7 +196,7 @@ absl::Status ParseJitDump(int fd, int64_t written_ns, JitListing& listing) {
     fields = ByteReader(absl::string_view(bytes).substr(0, record.size));
     fields.Skip(sizeof(record));
     const JitEntry entry{.name_position = position,
-                         .time_ns = has_times ? record.time : written_ns,
+                         .time_ns = has_times ? record.time : end.written_ns,
                          .time_is_exact = has_times};
     if (!fields.ok() ||
         (record.kind <= kJitCodeMove &&

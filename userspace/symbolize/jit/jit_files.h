@@ -5,34 +5,33 @@
 // Both can be called again as the file grows.
 
 #include <cstdint>
-#include <vector>
+#include <optional>
+#include <string>
 
 #include "absl/status/status.h"
+#include "userspace/symbolize/jit/jit_entries.h"
 
 namespace cairn {
 
-struct JitEntry {
-  uint64_t start = 0;
-  uint64_t name_position = 0;  // In the file.
-  // On the monotonic clock: when the code was put in place, or, if the time is
-  // not exact, a moment by which it had been.
-  int64_t time_ns = 0;
-  uint32_t size = 0;
-  uint16_t name_size = 0;
-  bool time_is_exact = false;
-};
-
 struct JitListing {
-  std::vector<JitEntry> entries;  // The oldest first.
+  JitEntries entries;
   uint64_t parsed_bytes = 0;
-  // Whether the last entry is from a line that has no end yet.
-  bool last_is_provisional = false;
+  // From a last line that has no end yet, and so may be parsed again.
+  std::optional<JitEntry> provisional;
 };
 
-// `written_ns` is a moment by which the file was as it is now. After an error,
-// the entries that could be read are there.
-absl::Status ParsePerfMap(int fd, int64_t written_ns, JitListing& listing);
-absl::Status ParseJitDump(int fd, int64_t written_ns, JitListing& listing);
+// How far a file has been written, and a moment by which it had been.
+struct JitFileEnd {
+  uint64_t size = 0;
+  int64_t written_ns = 0;
+};
+
+// After an error, the entries that could be read are there.
+absl::Status ParsePerfMap(int fd, JitFileEnd file_end, JitListing& listing);
+absl::Status ParseJitDump(int fd, JitFileEnd end, JitListing& listing);
+
+// The entry's name, or nothing if the map no longer has that entry there.
+std::optional<std::string> ReadPerfMapName(int fd, const JitEntry& entry);
 
 }  // namespace cairn
 

@@ -18,13 +18,17 @@ BinaryNamer::BinaryNamer(const Module& module, ModuleFiles files,
       is_vdso_(module.kind == ModuleKind::kVdso),
       in_kernel_(module.in_kernel()),
       files_(std::move(files)),
+      stamps_(StampsOf(files_)),
+      finder_(finder),
       warn_(std::move(warn)),
-      folded_(files_, [this, &finder] { return OpenDwarf(finder); }) {
+      folded_(files_, [this] {
+        return OpenDwarf(most_dwarf_bytes_ -
+                         std::min(most_dwarf_bytes_, dwarf_bytes()));
+      }) {
   ReadTables();
   FindSegments(module);
   OpenGoTable();
-  dwarf_ = OpenDwarf(finder);
-  if (!dwarf_ || files_.alternate) return;
+  if (!HasUsableDwarf() || files_.alternate) return;
   if (const auto link = ReadAlternateLink(*files_.debug.elf)) {
     warn_("inlined functions may be missing without the dwz file " +
           link->path);
@@ -97,21 +101,26 @@ void BinaryNamer::OpenGoTable() {
   }
 }
 
+// A kernel module's DWARF means nothing until it is relocated.
+bool BinaryNamer::HasUsableDwarf() const {
+  return files_.debug && HasDwarf(*files_.debug.elf) &&
+         !files_.debug.elf->is_relocatable();
+}
+
 std::unique_ptr<dwarf::Reader> BinaryNamer::OpenDwarf(
-    DebugFinder& finder) const {
-  // A kernel module's DWARF means nothing until it is relocated.
-  if (!files_.debug || !HasDwarf(*files_.debug.elf) ||
-      files_.debug.elf->is_relocatable()) {
-    return nullptr;
-  }
-  return std::make_unique<dwarf::Reader>(
+    uint64_t most_bytes) const {
+  if (!HasUsableDwarf() || has_given_up_dwarf_) return nullptr;
+  auto reader = std::make_unique<dwarf::Reader>(
       *files_.debug.elf, files_.alternate.elf.get(),
-      [this, &finder](const std::string& name, const std::string& dir,
-                      absl::FunctionRef<bool(const ElfFile&)> accept) {
-        finder.FindSplitDwarf(files_, name, dir, [&](const FoundFile& file) {
+      [this](const std::string& name, const std::string& dir,
+             absl::FunctionRef<bool(const ElfFile&)> accept) {
+        finder_.FindSplitDwarf(files_, name, dir, [&](const FoundFile& file) {
           return accept(*file.elf);
         });
       });
+  reader->LimitMemory(most_bytes);
+  if (expects_many_calls_) reader->RememberWindows();
+  return reader;
 }
 
 std::optional<BinaryNamer::TableSymbol> BinaryNamer::SymbolAt(
@@ -200,6 +209,8 @@ void BinaryNamer::Name(absl::Span<const FileOffset> offsets, Visitor visit) {
   if (files_.binary && !in_kernel_) {
     starts_ = FunctionStarts(files_.binary.elf->fd());
   }
+  has_given_up_dwarf_ = HasUsableDwarf() && most_dwarf_bytes_ == 0;
+  if (!dwarf_ || has_given_up_dwarf_) dwarf_ = OpenDwarf(most_dwarf_bytes_);
   std::vector<Question> rest;
   for (size_t i = 0; i < offsets.size(); ++i) {
     const std::optional<ElfAddress> address =
@@ -224,6 +235,7 @@ void BinaryNamer::Name(absl::Span<const FileOffset> offsets, Visitor visit) {
   }
   if (!rest.empty()) NameFromDwarf(std::move(rest), visit);
   starts_ = FunctionStarts(nullptr);
+  for (Table& table : tables_) table.symbols.ForgetNames();
 }
 
 // `questions` ascend, before and after.
@@ -260,6 +272,7 @@ void BinaryNamer::NameFromDwarf(std::vector<Question> questions,
   for (const Question& asked : questions) addresses.push_back(asked.address);
   std::vector<bool> is_done(questions.size());
   absl::flat_hash_map<size_t, InlineChain> held_back;
+  dwarf_->LimitMemory(most_dwarf_bytes_);
   const absl::Status status =
       dwarf_->Describe(addresses, [&](size_t i, InlineChain chain) {
         const Question& question = questions[i];
@@ -276,6 +289,9 @@ void BinaryNamer::NameFromDwarf(std::vector<Question> questions,
     for (const auto& [start, suspect] : suspects) {
       folded_.AddRemains(tables_[0].symbols, suspect.first, suspect.second);
     }
+  } else if (absl::IsResourceExhausted(status)) {
+    has_given_up_dwarf_ = true;
+    dwarf_.reset();
   } else {
     warn_(std::string(status.message()));
   }
@@ -296,7 +312,16 @@ uint64_t BinaryNamer::resident_bytes() const {
   for (const Table& table : tables_) bytes += table.symbols.resident_bytes();
   if (lookalikes_) bytes += lookalikes_->resident_bytes();
   if (stubs_) bytes += stubs_->size() * 2 * sizeof(Stub);
-  return bytes + (dwarf_ ? dwarf_->resident_bytes() : 0);
+  return bytes + dwarf_bytes();
+}
+
+uint64_t BinaryNamer::BytesForSymbols(const ModuleFiles& files) {
+  uint64_t bytes =
+      files.binary ? SymbolTable::MostBytesFor(*files.binary.elf) : 0;
+  if (files.debug && files.debug.elf != files.binary.elf) {
+    bytes += SymbolTable::MostBytesFor(*files.debug.elf);
+  }
+  return bytes;
 }
 
 int BinaryNamer::descriptors() const {

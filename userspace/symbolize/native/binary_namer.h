@@ -46,6 +46,23 @@ class BinaryNamer {
   // cost far less than one in each of many.
   void Name(absl::Span<const FileOffset> offsets, Visitor visit);
 
+  // Has calls do more work, to save much more in later ones.
+  void ExpectManyCalls() { expects_many_calls_ = true; }
+
+  // What a namer of these files keeps at most, beside DWARF.
+  static uint64_t BytesForSymbols(const ModuleFiles& files);
+  // For the next calls. One that needs more goes on with symbols alone.
+  void LimitDwarf(uint64_t bytes) { most_dwarf_bytes_ = bytes; }
+  // Whether the last call went without it. During a call, whether it has by
+  // now.
+  bool has_given_up_dwarf() const { return has_given_up_dwarf_; }
+  uint64_t dwarf_bytes() const { return dwarf_ ? dwarf_->resident_bytes() : 0; }
+  // Until a call needs it again.
+  void CloseDwarf() { dwarf_.reset(); }
+
+  // If so, what it has read of them no longer fits what it would read.
+  bool files_have_changed() const { return StampsOf(files_) != stamps_; }
+
   // What the names so far came from.
   const NameSources& sources() const { return sources_; }
   uint64_t resident_bytes() const;
@@ -78,7 +95,8 @@ class BinaryNamer {
   void ReadTables();
   void FindSegments(const Module& module);
   void OpenGoTable();
-  std::unique_ptr<dwarf::Reader> OpenDwarf(DebugFinder& finder) const;
+  bool HasUsableDwarf() const;
+  std::unique_ptr<dwarf::Reader> OpenDwarf(uint64_t most_bytes) const;
   std::optional<TableSymbol> SymbolAt(ElfAddress address);
   CodeNames NameStub(ElfAddress address);
   CodeNames NameSizeless(ElfAddress address);
@@ -93,6 +111,8 @@ class BinaryNamer {
   bool is_vdso_;
   bool in_kernel_;
   ModuleFiles files_;
+  FileStamps stamps_;
+  DebugFinder& finder_;
   WarningSink warn_;
   std::vector<Segment> segments_;
   std::vector<Table> tables_;  // The best first.
@@ -100,6 +120,9 @@ class BinaryNamer {
   std::optional<std::vector<Stub>> stubs_;
   std::unique_ptr<GoTable> go_;
   std::unique_ptr<dwarf::Reader> dwarf_;
+  uint64_t most_dwarf_bytes_ = UINT64_MAX;
+  bool expects_many_calls_ = false;
+  bool has_given_up_dwarf_ = false;
   bool has_used_dwarf_ = false;
   FoldedFunctions folded_;
   std::optional<Lookalikes> lookalikes_;
