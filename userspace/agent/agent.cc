@@ -23,8 +23,6 @@ namespace {
 // No longer than the shortest scrape, so that each one's end is seen in time.
 constexpr int64_t kAgentTickNs = kNanosPerSecond;
 constexpr int64_t kLongestBacklogNs = 60 * kNanosPerSecond;
-// Room for the symbols of Node and of a JVM, beside the C library's DWARF.
-constexpr uint64_t kNameCacheBytes = 24 << 20;
 
 // A run of `cairn agent`. The calling thread samples, and cuts a profile at the
 // end of each interval. It hands that to the publisher's thread, which names
@@ -73,6 +71,7 @@ class Agent {
     };
     pipeline.on_sample = [this](const Sample& sample, const SampleEvent&) {
       timed_samples_.push_back(sample);
+      newest_stack_ = std::max(newest_stack_, sample.stack);
       metrics_.Add(Figure::kSamples);
       if (sample.stop_reason == CAIRN_STOP_NO_USER_STACK) return;
       metrics_.Add(Figure::kStackWalks, StopReasonName(sample.stop_reason));
@@ -100,7 +99,9 @@ class Agent {
         .labels = options_.labels,
         .naming = {.debug_dirs = options_.debug_dirs,
                    .messages = {.warn = options_.session.capture.warn},
-                   .cache_bytes = kNameCacheBytes},
+                   .postpone_files = options_.postpone_names,
+                   .is_continuous = true},
+        .memory = options_.memory,
         .most_waiting =
             std::max<size_t>(4, kLongestBacklogNs / options_.interval_ns)};
     if (options_.store) {
@@ -117,6 +118,7 @@ class Agent {
                             *store_, std::move(connections[i]), metrics_,
                             options_.say);
     }
+    metrics_.Set(Figure::kMemoryLimit, options_.memory.resident_bytes);
     publisher_.emplace(std::move(publishing), scrapes_, metrics_);
     return absl::OkStatus();
   }
@@ -145,6 +147,11 @@ class Agent {
         Close(pipeline.Cut());
         while (cut_ns <= now) cut_ns += options_.interval_ns;
         served_ns = now;
+      } else if (options_.memory.IsProfileFull(timed_samples_.size(),
+                                               newest_stack_.value())) {
+        SayClosedEarly();
+        Close(pipeline.Cut());
+        served_ns = now;
       } else if (now >= scrape_ns) {
         Recording so_far = pipeline.Peek();
         AddContainerNames(so_far);
@@ -157,6 +164,14 @@ class Agent {
     }
   }
 
+  void SayClosedEarly() {
+    metrics_.Add(Figure::kEarlyProfiles);
+    if (metrics_.Get(Figure::kEarlyProfiles) > 1) return;
+    options_.say(absl::StrCat(
+        "a profile was full after ", timed_samples_.size(),
+        " samples, so some intervals have several; nothing is lost"));
+  }
+
   void AddContainerNames(Recording& recording) {
     containers_.LookUp();
     containers_.AddTo(recording.profile);
@@ -165,6 +180,7 @@ class Agent {
   void Close(Recording recording) {
     AddContainerNames(recording);
     containers_.ForgetIdle();
+    newest_stack_ = {};
     publisher_->Submit(
         {std::move(recording), std::exchange(timed_samples_, {})});
   }
@@ -219,6 +235,7 @@ class Agent {
   CgroupLabeler cgroups_;
   ContainerNames containers_{options_.container_folders};
   std::vector<Sample> timed_samples_;
+  StackId newest_stack_;  // Its number is how many the open profile has.
   std::atomic<int64_t> drained_ns_ = MonotonicNanos();
   Scrapes scrapes_;
   std::unique_ptr<Session> session_;

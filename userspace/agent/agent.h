@@ -10,6 +10,7 @@
 #include "userspace/agent/container_files.h"
 #include "userspace/agent/http/listener.h"
 #include "userspace/agent/labels.h"
+#include "userspace/agent/memory_limit.h"
 #include "userspace/agent/push/protocol.h"
 #include "userspace/agent/push/push_target.h"
 #include "userspace/agent/store/profile_store.h"
@@ -28,6 +29,8 @@ struct AgentOptions {
   LabelSet labels;
   ContainerFolders container_folders;
   std::vector<std::string> debug_dirs;
+  bool postpone_names = false;
+  MemoryLimit memory;
   std::optional<StoreOptions> store;
   std::vector<PushServer> servers;  // These need the store.
   std::optional<ListenAddress> listen;

@@ -55,6 +55,13 @@ constexpr FigureText kFigureTexts[] = {
      "Profiles that wait to be sent over OTLP."},
     {Figure::kScrapes, "cairn_scrapes_total", "Requests for a profile.",
      "result", "served refused abandoned"},
+    {Figure::kMemoryLimit, "cairn_memory_limit_bytes",
+     "What --max-memory allows."},
+    {Figure::kReducedFrames, "cairn_memory_limit_frames_total",
+     "Frames that went without detail, to keep to --max-memory.", "without",
+     "lines names"},
+    {Figure::kEarlyProfiles, "cairn_profiles_closed_early_total",
+     "Profiles that were full before their interval ended."},
     {Figure::kCpuSeconds, "process_cpu_seconds_total",
      "The agent's user and system CPU time."},
     {Figure::kResidentBytes, "process_resident_memory_bytes",
@@ -70,6 +77,12 @@ double InSeconds(int64_t nanos) {
 }
 
 }  // namespace
+
+uint64_t ResidentBytes() {
+  const std::vector<uint32_t> kibibytes =
+      ProcStatus(ProcView::System(), getpid()).Numbers("VmRSS");
+  return kibibytes.empty() ? 0 : uint64_t{kibibytes[0]} << 10;
+}
 
 Metrics::Metrics() {
   for (const FigureText& text : kFigureTexts) {
@@ -111,9 +124,7 @@ void Metrics::MeasureNow() {
   const double walks = Total(Figure::kStackWalks);
   Set(Figure::kCompleteShare, walks == 0 ? 1 : complete / walks);
   Set(Figure::kCpuSeconds, InSeconds(ReadClock(CLOCK_PROCESS_CPUTIME_ID)));
-  const std::vector<uint32_t> kibibytes =
-      ProcStatus(ProcView::System(), getpid()).Numbers("VmRSS");
-  if (!kibibytes.empty()) Set(Figure::kResidentBytes, kibibytes[0] * 1024.0);
+  Set(Figure::kResidentBytes, static_cast<double>(ResidentBytes()));
   Set(Figure::kOpenDescriptors, NumberedEntries("/proc/self/fd").size());
 }
 

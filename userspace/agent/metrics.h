@@ -26,6 +26,9 @@ enum class Figure {
   kOtlpDroppedProfiles,  // cause
   kOtlpWaitingProfiles,
   kScrapes,  // result
+  kMemoryLimit,
+  kReducedFrames,  // without
+  kEarlyProfiles,
   kCpuSeconds,
   kResidentBytes,
   kOpenDescriptors,
@@ -55,6 +58,9 @@ class Metrics {
   mutable std::mutex mutex_;
   std::map<Figure, std::map<std::string, double>> values_;
 };
+
+// Of this process, or 0 if /proc does not say.
+uint64_t ResidentBytes();
 
 }  // namespace cairn
 

@@ -2,8 +2,10 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "userspace/formats/raw/writer.h"
 
 namespace cairn {
@@ -73,16 +75,41 @@ void Publisher::Publish(Batch batch) {
   const int64_t start_ns = batch.recording.start_monotonic_ns;
   profile.info.labels = options_.labels;
   profile.info.labels.emplace(kHostLabel, profile.info.Get(Property::kHost));
+  profile.info.set_awaits_names(options_.naming.postpone_files);
   profile.samples = {};
-  for (const Sample& sample : batch.timed_samples) profile.AddSample(sample);
-  symbolizer_.Symbolize(profile, batch.recording.origins);
+  // Each has a time of its own, so there is nothing to sum.
+  for (const Sample& sample : std::exchange(batch.timed_samples, {})) {
+    profile.samples.Append(sample);
+  }
+  const uint64_t samples = profile.samples.size();
+  Name(profile, batch.recording.origins, batch.is_closed);
   if (symbolizer_.NeedsSampleTimes()) {
     profile = symbolizer_.NameByTime(profile, start_ns);
   }
-  if (batch.is_closed && options_.store) {
-    Store(profile, batch.timed_samples.size());
-  }
+  if (batch.is_closed && options_.store) Store(profile, samples);
   scrapes_.Feed(std::move(profile), start_ns, batch.is_closed);
+}
+
+void Publisher::Name(Profile& profile, const ModuleOrigins& origins,
+                     bool is_closed) {
+  const uint64_t resident = ResidentBytes();
+  const uint64_t others =
+      resident - std::min(resident, symbolizer_.resident_bytes());
+  symbolizer_.LimitMemory(options_.memory.ForNaming(others));
+  symbolizer_.Symbolize(profile, origins);
+  if (!is_closed) return;
+  for (const auto& [counter, detail] :
+       {std::pair(Counter::kMemoryLimitLines, "lines"),
+        std::pair(Counter::kMemoryLimitNames, "names")}) {
+    const uint64_t frames = profile.info.Get(counter);
+    if (frames > 0 && metrics_.Get(Figure::kReducedFrames, detail) == 0) {
+      options_.naming.messages.warn(absl::StrFormat(
+          "to stay within --max-memory %dM, some frames go without %s; "
+          "'cairn info' shows whose, and 'cairn symbolize' can add them later",
+          options_.memory.resident_bytes >> 20, detail));
+    }
+    metrics_.Add(Figure::kReducedFrames, detail, frames);
+  }
 }
 
 void Publisher::Store(Profile& profile, uint64_t samples) {

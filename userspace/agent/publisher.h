@@ -14,6 +14,7 @@
 
 #include "userspace/agent/http/scrapes.h"
 #include "userspace/agent/labels.h"
+#include "userspace/agent/memory_limit.h"
 #include "userspace/agent/metrics.h"
 #include "userspace/recorder/pipeline.h"
 #include "userspace/symbolize/symbolizer.h"
@@ -30,6 +31,7 @@ struct Batch {
 struct PublisherOptions {
   LabelSet labels;
   SymbolizerOptions naming;
+  MemoryLimit memory;
   size_t most_waiting = 8;
   // Says whether the profile was stored. May be empty.
   std::function<bool(absl::string_view raw_profile, int64_t start_unix_ns)>
@@ -55,6 +57,7 @@ class Publisher {
  private:
   std::optional<Batch> TakeNext();
   void Publish(Batch batch);
+  void Name(Profile& profile, const ModuleOrigins& origins, bool is_closed);
   void Store(Profile& profile, uint64_t samples);
   // Needs the lock.
   void Lose(const ProfileInfo& info, uint64_t samples, const char* cause);

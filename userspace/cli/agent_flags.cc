@@ -22,8 +22,10 @@ constexpr double kShortestInterval = 0.1;
 constexpr double kLongestInterval = 3600;
 // Pyroscope counts a profile's age from its start.
 constexpr double kLongestPushInterval = 1800;
+constexpr uint64_t kLeastMemory = 24 << 20;
 
-absl::StatusOr<uint64_t> ParseKeepSize(const std::string& text) {
+absl::StatusOr<uint64_t> ParseSize(const std::string& flag,
+                                   const std::string& text) {
   double number = 0;
   std::string unit;
   if (RE2::FullMatch(absl::AsciiStrToLower(text),
@@ -32,7 +34,7 @@ absl::StatusOr<uint64_t> ParseKeepSize(const std::string& text) {
     const double bytes = std::ldexp(number, 10 * power);
     if (bytes >= 1 && bytes < 0x1p62) return static_cast<uint64_t>(bytes);
   }
-  return UsageError("--keep takes a size such as 500M or 2G, not '" + text +
+  return UsageError(flag + " takes a size such as 500M or 2G, not '" + text +
                     "'");
 }
 
@@ -92,6 +94,11 @@ void AgentFlags::Declare(Flags& flags) {
   capture_.DeclareStacks(flags);
   flags.Option("--debug-dir", "DIR", &debug_dirs_,
                "Also look here for debug files");
+  flags.Option("--no-symbolize", "", &no_symbolize_,
+               "Leave naming to a later 'cairn symbolize'");
+  flags.Option("--max-memory", "SIZE", &max_memory_,
+               "Stay below this by leaving out lines, and then names (default "
+               "128M)");
 }
 
 absl::Status AgentFlags::AddConfig(const std::string& path) {
@@ -116,6 +123,7 @@ absl::StatusOr<AgentOptions> AgentFlags::ToOptions() const {
   RETURN_IF_ERROR(CheckDebugDirs(debug_dirs_));
   AgentOptions options = {
       .debug_dirs = debug_dirs_,
+      .postpone_names = no_symbolize_,
       .say = [](const std::string& line) { PrintNote("cairn: " + line); }};
   ASSIGN_OR_RETURN(options.session, capture_.ToOptions());
   Sampling& sampling = options.session.capture.sampling.emplace();
@@ -130,6 +138,17 @@ absl::StatusOr<AgentOptions> AgentFlags::ToOptions() const {
                                    " seconds"));
   }
   options.interval_ns = std::llround(seconds * kNanosPerSecond);
+
+  if (max_memory_) {
+    ASSIGN_OR_RETURN(const uint64_t bytes,
+                     ParseSize("--max-memory", *max_memory_));
+    if (bytes < kLeastMemory) {
+      return UsageError(absl::StrCat("--max-memory must be at least ",
+                                     kLeastMemory >> 20,
+                                     "M, which sampling needs"));
+    }
+    options.memory = {.resident_bytes = bytes, .least_for_naming = 0};
+  }
 
   for (const std::string& text : labels_) {
     ASSIGN_OR_RETURN(const auto label, ParseLabel(text));
@@ -161,7 +180,7 @@ absl::Status AgentFlags::SetOutputs(AgentOptions& options) const {
     RETURN_IF_ERROR(AddServer(OtlpProtocol(), *otlp_url_, options));
   StoreOptions store = {.path = dir_.value_or(DefaultAgentFolder()),
                         .is_only_spool = !options.servers.empty() && !dir_};
-  ASSIGN_OR_RETURN(store.keep_bytes, ParseKeepSize(keep_.value_or("1G")));
+  ASSIGN_OR_RETURN(store.keep_bytes, ParseSize("--keep", keep_.value_or("1G")));
   for (const PushServer& server : options.servers) {
     store.destinations.push_back(&server.protocol.destination);
   }

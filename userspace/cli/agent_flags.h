@@ -40,6 +40,8 @@ class AgentFlags {
   PushTarget push_;
   std::optional<std::string> listen_;
   std::vector<std::string> debug_dirs_;
+  bool no_symbolize_ = false;
+  std::optional<std::string> max_memory_;
 };
 
 }  // namespace cairn

@@ -208,6 +208,7 @@ TEST(AgentConfig, ErrorsNameTheLine) {
   for (const auto& [line, error] : std::map<std::string, std::string>{
            {"intervall = 5", "unknown key 'intervall'"},
            {"keep = lots", "size such as"},
+           {"max-memory = 128", "at least 24M"},
            {"interval = 0", "must be from 0.1"},
            {"interval = soon", "takes a number"},
            {"freq = 20", "set twice"},

@@ -24,7 +24,7 @@ TEST(Push, DeliversEverySampleWithinTheServersLimits) {
       "many_stacks 1000000 1.9; recursion 1010 0.05; thread_names \"$(printf "
       "'a\\377')\"",
       {"--push", receiver.Url(), "--dir", dir.path(), "--interval", "1000",
-       "-F", "9999", "--label", "env=prod"});
+       "-F", "9999", "--max-memory", "2G", "--label", "env=prod"});
 
   agent.Wait();
   RunningAgent next("sleep 100", {"--push", receiver.Url(), "--dir", dir.path(),

@@ -63,12 +63,16 @@ TEST(Publisher, NeverWaitsForTheDiskAndOwnsUpToWhatItDrops) {
   EXPECT_EQ(metrics.Total(Figure::kLostSamples), 7);
 }
 
+absl::StatusOr<std::string> CountSamples(Profile profile) {
+  return std::to_string(ComputeStatistics(profile).samples);
+}
+
 class Scraping : public testing::Test {
  protected:
   // Returns when the scrape began. Each must end after those before it.
   int64_t Begin(int seconds) {
     results_.push_back(std::async(std::launch::async, [=, this] {
-      return scrapes_.Collect(seconds * kNanosPerSecond,
+      return scrapes_.Collect(seconds * kNanosPerSecond, CountSamples,
                               [this] { return are_abandoned_.load(); });
     }));
     EXPECT_TRUE(Eventually(
@@ -77,13 +81,13 @@ class Scraping : public testing::Test {
     return last_end_ns_ - seconds * kNanosPerSecond;
   }
   uint64_t SamplesOf(size_t scrape) {
-    return ComputeStatistics(results_[scrape].get().value()).samples;
+    return std::stoull(results_[scrape].get().value());
   }
 
   Scrapes scrapes_;
   std::atomic<bool> are_abandoned_ = false;
   int64_t last_end_ns_ = 0;
-  std::vector<std::future<absl::StatusOr<Profile>>> results_;
+  std::vector<std::future<absl::StatusOr<std::string>>> results_;
 };
 
 TEST_F(Scraping, EachGetsTheSamplesOfItsOwnSecondsOnce) {
@@ -101,6 +105,23 @@ TEST_F(Scraping, EachGetsTheSamplesOfItsOwnSecondsOnce) {
   EXPECT_EQ(SamplesOf(0), 100U);
   EXPECT_EQ(SamplesOf(1), 300U);
   EXPECT_NEAR(SamplesOf(2), 349, 20);
+}
+
+TEST_F(Scraping, OneThatEndsInAnOpenProfileLeavesTheOthersTheirShare) {
+  const int64_t start_ns = Begin(100) - 50 * kNanosPerSecond - 1;
+  Begin(200);
+  Begin(300);
+  const auto feed = [&](int from, int seconds, bool is_closed) {
+    scrapes_.Feed(BatchOf(0, seconds).recording.profile,
+                  start_ns + from * kNanosPerSecond, is_closed);
+  };
+  feed(0, 100, true);
+  feed(100, 80, false);
+  feed(100, 180, false);
+  feed(100, 300, true);
+  EXPECT_EQ(SamplesOf(0), 100U);
+  EXPECT_EQ(SamplesOf(1), 200U);
+  EXPECT_EQ(SamplesOf(2), 300U);
 }
 
 TEST_F(Scraping, ServesMixedStacks) {
@@ -129,7 +150,8 @@ TEST_F(Scraping, ServesMixedStacks) {
 
 TEST_F(Scraping, IsBoundedInNumberAndEndsWhenTheClientLeaves) {
   for (size_t i = 0; i < Scrapes::kMostAtOnce; ++i) Begin(100);
-  EXPECT_TRUE(absl::IsResourceExhausted(scrapes_.Collect(1, nullptr).status()));
+  EXPECT_TRUE(absl::IsResourceExhausted(
+      scrapes_.Collect(1, CountSamples, nullptr).status()));
   are_abandoned_ = true;
   for (auto& result : results_)
     EXPECT_TRUE(absl::IsCancelled(result.get().status()));

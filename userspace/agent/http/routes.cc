@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "userspace/agent/unnamed_frames.h"
 #include "userspace/base/clock.h"
-#include "userspace/base/status_macros.h"
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/writer.h"
 #include "userspace/query/frames/frame_choice.h"
@@ -17,6 +16,12 @@ namespace {
 constexpr int kLongestScrapeSeconds = 300;
 constexpr int64_t kStalledAfterNs = 30 * kNanosPerSecond;
 
+absl::StatusOr<std::string> ToGzippedPprof(Profile profile) {
+  ChooseFrames(FrameChoice::kMixed, profile);
+  NameEveryFrame(profile);
+  return Gzip(EncodePprof(profile));
+}
+
 absl::StatusOr<std::string> TakePprof(const HttpRequest& request,
                                       Scrapes& scrapes) {
   int seconds = 0;
@@ -26,11 +31,8 @@ absl::StatusOr<std::string> TakePprof(const HttpRequest& request,
     return absl::InvalidArgumentError(absl::StrCat(
         "seconds must be a whole number from 1 to ", kLongestScrapeSeconds));
   }
-  ASSIGN_OR_RETURN(Profile profile, scrapes.Collect(seconds * kNanosPerSecond,
-                                                    request.is_abandoned));
-  ChooseFrames(FrameChoice::kMixed, profile);
-  NameEveryFrame(profile);
-  return Gzip(EncodePprof(profile));
+  return scrapes.Collect(seconds * kNanosPerSecond, ToGzippedPprof,
+                         request.is_abandoned);
 }
 
 HttpResponse ServeProfile(const HttpRequest& request, Scrapes& scrapes,
