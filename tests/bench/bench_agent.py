@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,6 +33,15 @@ def status_mb(pid: int, field: str) -> float:
 def maps_mb(pid: int) -> float:
     """The parts that the agent maps count twice, as they are resident too."""
     return descriptor_sum(pid, "map_id", "memlock") / MB
+
+
+def seconds_with_bpf(pid: int) -> float:
+    """BPF's time counts only inside bpf_statistics()."""
+    return cpu_seconds(pid) + descriptor_sum(pid, "prog_id", "run_time_ns") / 1e9
+
+
+def peak_with_maps_mb(pid: int) -> float:
+    return status_mb(pid, "VmHWM") + maps_mb(pid)
 
 
 def map_entries(pid: int) -> int:
@@ -72,8 +81,7 @@ def steady(scratch: Path) -> None:
         with (agent(["--dir", scratch / "kept"]) as plain,
               agent(["--dir", scratch / "pushed", "--push", url, "--listen", 0]) as full):
             def spent() -> list[float]:
-                return [cpu_seconds(pid) + descriptor_sum(pid, "prog_id", "run_time_ns") / 1e9
-                        for pid in (plain, full)]
+                return [seconds_with_bpf(pid) for pid in (plain, full)]
 
             seconds = 40
             time.sleep(25)
@@ -83,7 +91,7 @@ def steady(scratch: Path) -> None:
                                              before, spent()):
                 figure(f"CPU with BPF at 19 Hz, {name}", 100 * (end - start) / seconds, "%",
                        "of one CPU; OpenTelemetry's profiler states 1", at_most=0.2)
-                figure(f"Peak memory with maps, {name}", status_mb(pid, "VmHWM") + maps_mb(pid),
+                figure(f"Peak memory with maps, {name}", peak_with_maps_mb(pid),
                        "MB", f"now {status_mb(pid, 'VmRSS'):.1f} + {maps_mb(pid):.1f} of maps; "
                        "it states 250", at_most=50)
     assert '"status": 200' in log.read_text()
@@ -128,17 +136,27 @@ def soak(scratch: Path) -> None:
     figure("Samples lost", summary["lost"], "", f"of {summary['samples']:,}", at_most=0)
 
 
-def run(scratch: Path) -> None:
-    missed = scratch / "missed"
+def run_in_namespace(script: str, scratch: Path) -> None:
+    """Runs a benchmark's file with PIDs and mounts of its own. It calls main_in_namespace."""
     subprocess.run(words(["unshare", "-pf", "--mount-proc", "--kill-child", sys.executable,
-                          __file__, missed]), check=True)
-    harness.missed += missed.read_text().splitlines()
+                          "-B", script, scratch]), check=True)
+    harness.missed += (scratch / "missed").read_text().splitlines()
+
+
+def main_in_namespace(*parts: Callable[[Path], None]) -> None:
+    """Arguments after the scratch folder pick some of the parts by name."""
+    if os.getpid() != 1:
+        sys.exit("this samples every process that it sees; run it through scripts/bench")
+    scratch = Path(sys.argv[1])
+    for part in parts:
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            part(scratch)
+    (scratch / "missed").write_text("\n".join(harness.missed))
+
+
+def run(scratch: Path) -> None:
+    run_in_namespace(__file__, scratch)
 
 
 if __name__ == "__main__":
-    if os.getpid() != 1:
-        sys.exit("this samples every process that it sees; run scripts/bench agent")
-    report = Path(sys.argv[1])
-    steady(report.parent)
-    soak(report.parent)
-    report.write_text("\n".join(harness.missed))
+    main_in_namespace(steady, soak)

@@ -80,6 +80,11 @@ class Scraping : public testing::Test {
     last_end_ns_ = scrapes_.NextEndAfter(last_end_ns_);
     return last_end_ns_ - seconds * kNanosPerSecond;
   }
+  // A profile that begins `from` seconds after `start_ns`.
+  void Feed(int64_t start_ns, int from, int seconds, bool is_closed) {
+    scrapes_.Feed(BatchOf(0, seconds).recording.profile,
+                  start_ns + from * kNanosPerSecond, is_closed);
+  }
   uint64_t SamplesOf(size_t scrape) {
     return std::stoull(results_[scrape].get().value());
   }
@@ -94,13 +99,9 @@ TEST_F(Scraping, EachGetsTheSamplesOfItsOwnSecondsOnce) {
   const int64_t start_ns = Begin(100) - 50 * kNanosPerSecond - 1;
   Begin(300);
   Begin(900);
-  const auto feed = [&](int from, int seconds, bool is_closed) {
-    scrapes_.Feed(BatchOf(0, seconds).recording.profile,
-                  start_ns + from * kNanosPerSecond, is_closed);
-  };
-  feed(0, 180, false);
-  feed(0, 200, true);
-  feed(200, 200, true);
+  Feed(start_ns, 0, 180, false);
+  Feed(start_ns, 0, 200, true);
+  Feed(start_ns, 200, 200, true);
   scrapes_.Close();
   EXPECT_EQ(SamplesOf(0), 100U);
   EXPECT_EQ(SamplesOf(1), 300U);
@@ -111,14 +112,10 @@ TEST_F(Scraping, OneThatEndsInAnOpenProfileLeavesTheOthersTheirShare) {
   const int64_t start_ns = Begin(100) - 50 * kNanosPerSecond - 1;
   Begin(200);
   Begin(300);
-  const auto feed = [&](int from, int seconds, bool is_closed) {
-    scrapes_.Feed(BatchOf(0, seconds).recording.profile,
-                  start_ns + from * kNanosPerSecond, is_closed);
-  };
-  feed(0, 100, true);
-  feed(100, 80, false);
-  feed(100, 180, false);
-  feed(100, 300, true);
+  Feed(start_ns, 0, 100, true);
+  Feed(start_ns, 100, 80, false);
+  Feed(start_ns, 100, 180, false);
+  Feed(start_ns, 100, 300, true);
   EXPECT_EQ(SamplesOf(0), 100U);
   EXPECT_EQ(SamplesOf(1), 200U);
   EXPECT_EQ(SamplesOf(2), 300U);
