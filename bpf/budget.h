@@ -32,8 +32,8 @@
 #define LONGEST_CHEAP_SAMPLE_NS 250000ULL
 #define LONGEST_SAMPLE_NS 40000000ULL
 
-CAIRN_INLINE bool is_in_debt_by(uint64_t debt_ns, uint64_t now_ns) {
-  const struct cairn_cpu_state* cpu = this_cpu_state();
+CAIRN_INLINE bool is_in_debt_by(const struct cairn_cpu_state* cpu,
+                                uint64_t debt_ns, uint64_t now_ns) {
   return cpu && cpu->in_debt_until_ns > now_ns + debt_ns;
 }
 

@@ -2,8 +2,8 @@
 #define CAIRN_BPF_PLAIN_FRAMES_H_
 
 // A short cut for nearly every 64-bit frame that has made a call. It goes on
-// while the window and the recent rules suffice, and leaves any frame that is in
-// doubt to cairn_step. It makes no call, which with the kernel's mitigations
+// while the window and the recent rules suffice, and leaves any frame that is
+// in doubt to cairn_step. It makes no call, which with the kernel's mitigations
 // costs several times what a frame does.
 //
 // A rule is plain if the CFA is the stack or frame pointer plus a little, and
@@ -33,14 +33,15 @@ CAIRN_INLINE bool step_by_plain_rule(struct cairn_scratch* scratch,
     return false;
   }
   const uint64_t sp = next->sp;
-  const uint64_t cfa = (rule->cfa_is_from_fp ? next->fp : sp) + rule->cfa_offset;
+  const uint64_t cfa =
+      (rule->cfa_is_from_fp ? next->fp : sp) + rule->cfa_offset;
   if (cfa % 8 != 0 ||
       !read_own_slot(scratch, sp, cfa - 8ULL * rule->return_depth, &next->pc)) {
     return false;
   }
   const uint64_t fp_slot = cfa - 8ULL * rule->fp_depth;
-  if (rule->fp_depth != 0 &&
-      (!read_own_slot(scratch, sp, fp_slot, &next->fp) || next->fp == fp_slot)) {
+  if (rule->fp_depth != 0 && (!read_own_slot(scratch, sp, fp_slot, &next->fp) ||
+                              next->fp == fp_slot)) {
     return false;
   }
   if (!cairn_accept_pc(next)) return false;
@@ -58,7 +59,8 @@ CAIRN_INLINE bool step_by_plain_record(struct cairn_scratch* scratch,
          cairn_accept_pc(next);
 }
 
-CAIRN_INLINE void walk_while_plain(struct cairn_scratch* scratch, bool use_rules) {
+CAIRN_INLINE void walk_while_plain(struct cairn_scratch* scratch,
+                                   bool use_rules) {
   struct cairn_walk* walk = &scratch->walk;
   if (walk->interrupted || walk->is_32_bit || walk->probed_return_count ||
       (use_rules && walk->arch_flags)) {

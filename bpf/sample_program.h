@@ -25,8 +25,11 @@ int cairn_sample(struct sample_context* context) {
   const uint32_t pid = target_pid(task);
   if (pid == 0 && !is_idle_task_at_work(task, context->registers.sp)) return 0;
   const uint64_t now_ns = bpf_ktime_get_ns();
-  if (is_in_debt_by(MOST_DEBT_NS, now_ns)) {
-    count_shed_sample();
+  struct cairn_cpu_state* state = this_cpu_state();
+  if (!state) return 0;
+  ++state->counters[CAIRN_COUNT_TAKEN_BY_EVENT];
+  if (is_in_debt_by(state, MOST_DEBT_NS, now_ns)) {
+    count(CAIRN_COUNT_OVER_BUDGET);
     return 0;
   }
   const uint32_t cpu = bpf_get_smp_processor_id();
@@ -50,7 +53,7 @@ int cairn_sample(struct sample_context* context) {
   if (settings.has_many_rings && head->runtime_words != 0) {
     head->time_ns = bpf_ktime_get_ns();
   }
-  emit_sample(&scratch->sample, 0);
+  if (!send_sample(&scratch->sample, 0)) count(CAIRN_COUNT_RING_FULL);
   pay_for_sample(head, now_ns, PRICE_OF_SAMPLING);
   return 0;
 }

@@ -89,7 +89,8 @@ CAIRN_INLINE void stash_user_stack(struct cairn_scratch* scratch,
 CAIRN_INLINE bool has_time_to_walk(struct wait_state* state, uint64_t now_ns) {
   const bool is_fast = now_ns - state->last_began_ns < FAST_SWITCH_INTERVAL_NS;
   state->last_began_ns = now_ns;
-  return !is_in_debt_by(is_fast ? MOST_DEBT_NS / 2 : MOST_DEBT_NS, now_ns);
+  return !is_in_debt_by(this_cpu_state(),
+                        is_fast ? MOST_DEBT_NS / 2 : MOST_DEBT_NS, now_ns);
 }
 
 // The wait is still timed. If it lasts, a scan fetches its stack.

@@ -36,7 +36,7 @@ struct cairn_scratch {
   struct cairn_runtime_place recent_places[CAIRN_RECENT_PLACES];  // By PID.
   struct cairn_recent_rule recent_rules[1 << CAIRN_RECENT_RULE_BITS];
   uint64_t rule_owner;  // A hash of the process and its epoch.
-  uint64_t code_mark;  // 0 if the process is known to have no runtime.
+  uint64_t code_mark;   // 0 if the process is known to have no runtime.
   struct cairn_walk walk;
   uint64_t saved_registers[CAIRN_SAVED_REGISTER_WORDS];
   struct cairn_mapping last_mapping;

@@ -63,6 +63,9 @@ struct cairn_timer_cover {
 // Indexes of the per-CPU counters.
 enum cairn_counter {
   CAIRN_COUNT_TAKEN,
+  // Those of the sampling program, which counts them without an atomic
+  // instruction, since it never interrupts itself.
+  CAIRN_COUNT_TAKEN_BY_EVENT,
   CAIRN_COUNT_RING_FULL,
   CAIRN_COUNT_NO_SCRATCH,
   CAIRN_COUNT_UNTRACKED_WAIT,

@@ -228,7 +228,7 @@ SourceCounts BpfPrograms::Count() const {
     for (const cairn_cpu_state& cpu : by_cpu) total += cpu.counters[counter];
     return total;
   };
-  return {sum(CAIRN_COUNT_TAKEN),
+  return {sum(CAIRN_COUNT_TAKEN) + sum(CAIRN_COUNT_TAKEN_BY_EVENT),
           {{LossCause::kRingFull, sum(CAIRN_COUNT_RING_FULL)},
            {LossCause::kNoScratch, sum(CAIRN_COUNT_NO_SCRATCH)},
            {LossCause::kUntrackedWait, sum(CAIRN_COUNT_UNTRACKED_WAIT)},

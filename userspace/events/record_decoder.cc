@@ -82,16 +82,17 @@ int64_t RecordTime(absl::string_view record) {
 std::optional<SampleEvent> RecordDecoder::Decode(absl::string_view record) {
   if (const auto* paused =
           Whole<cairn_paused_walk>(record, CAIRN_RECORD_PAUSED_WALK)) {
-    copies_by_tid_[paused->tid] = {{paused->walk}};
+    // The last copy's memory is still in the CPU's cache.
+    current_copy_.pages.clear();
+    copies_by_tid_[paused->tid] = {
+        {paused->walk, std::move(current_copy_.pages)}};
     return std::nullopt;
   }
   if (const auto* page =
           Whole<cairn_stack_page>(record, CAIRN_RECORD_STACK_PAGE)) {
     const auto pending = copies_by_tid_.find(page->tid);
     if (pending != copies_by_tid_.end()) {
-      pending->second.copy.pages.push_back(
-          {page->address,
-           std::bit_cast<decltype(StackCopy::Page::bytes)>(page->bytes)});
+      pending->second.copy.pages.emplace_back(page->address, page->bytes);
     }
     return std::nullopt;
   }

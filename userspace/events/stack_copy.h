@@ -14,6 +14,10 @@ namespace cairn {
 // users' secrets: they live until their sample is walked and reach no file.
 struct StackCopy {
   struct Page {
+    Page(uint64_t start, const uint8_t* from) : address(start) {
+      std::memcpy(bytes.data(), from, bytes.size());
+    }
+
     uint64_t address;
     std::array<uint8_t, CAIRN_PAGE_SIZE> bytes;
   };

@@ -89,6 +89,7 @@ UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
                                 VmProcess* vm, const SampleEvent& sample) {
   const StackCopy* copy = sample.stack_copy;
   std::vector<uint64_t> read;
+  read.reserve(256);
   std::optional<uint64_t> missed;
   const auto read_stack = [&](uint64_t address, uint64_t* word) {
     read.push_back(address);

@@ -136,7 +136,8 @@ uint32_t Replay::LookUpRuleIndex(uint32_t pid, uint64_t address) const {
 }
 
 const cairn_rule* Replay::FindRule(uint32_t pid, Cpu& cpu, uint64_t address) {
-  const uint64_t key = address ^ cairn_hash(cairn_process_hash(pid, pid) + EpochOf(pid));
+  const uint64_t key =
+      address ^ cairn_hash(cairn_process_hash(pid, pid) + EpochOf(pid));
   cairn_recent_rule& recent =
       cpu.recent_rules[cairn_hash(address) >> (64 - CAIRN_RECENT_RULE_BITS)];
   if (recent.key != key) {

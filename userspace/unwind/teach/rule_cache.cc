@@ -28,6 +28,12 @@ void RuleCache::Add(uint64_t start, uint64_t end, uint32_t index) {
   }
 }
 
+void RuleCache::Prefetch(uint64_t start, uint64_t end) const {
+  for (; start < end; start = (start | CAIRN_BLOCK_MASK) + 1) {
+    __builtin_prefetch(&shared_.entries[cairn_home_slot(start)]);
+  }
+}
+
 void RuleCache::AddEntry(uint64_t first, uint64_t last, uint32_t index) {
   const uint64_t entry = cairn_rule_entry(first, last, index);
   uint64_t* slots = &shared_.entries[cairn_home_slot(first)];

@@ -27,6 +27,8 @@ class RuleCache {
 
   // For the code addresses from `start` up to `end`.
   void Add(uint64_t start, uint64_t end, uint32_t index);
+  // Begins to fetch the memory that Add needs for them, which is scattered.
+  void Prefetch(uint64_t start, uint64_t end) const;
   void Clear();
 
  private:

@@ -186,23 +186,26 @@ cairn_rule RuleLibrary::Learn(const Entry& entry, const CodePlace& place,
   if (!address) return StopRule(CAIRN_STOP_UNMAPPED_ADDRESS);
   const uint64_t into_span = offset.value() % kLearnedSpan;
   const uint64_t code_address = entry.code_address + offset.value();
+  // How far a row reaches on each side of the address, within the span.
+  const auto clamp = [&](ElfAddress edge) {
+    return edge < *address
+               ? code_address - std::min(*address - edge, into_span)
+               : code_address +
+                     std::min({edge - *address, kLearnedSpan - into_span,
+                               entry.size - offset.value()});
+  };
   const auto teach = [&](const RuleRow& row) {
-    // How far the row reaches on each side of the address, within the span.
-    const auto clamp = [&](ElfAddress edge) {
-      return edge < *address
-                 ? code_address - std::min(*address - edge, into_span)
-                 : code_address +
-                       std::min({edge - *address, kLearnedSpan - into_span,
-                                 entry.size - offset.value()});
-    };
     const uint64_t start = clamp(row.start);
     const uint64_t end = clamp(row.end);
     if (start < end) cache_.Add(start, end, cache_.Intern(row.rule));
   };
 
+  const RuleRows rows =
+      entry.rules->RowsAt(*address, place.is_call, owns_frame_record);
+  for (const RuleRow& row : rows)
+    cache_.Prefetch(clamp(row.start), clamp(row.end));
   RuleRow wanted;
-  for (const RuleRow& row :
-       entry.rules->RowsAt(*address, place.is_call, owns_frame_record)) {
+  for (const RuleRow& row : rows) {
     if (row.Contains(*address)) {
       wanted = row;
     } else {
