@@ -56,6 +56,25 @@ TEST_F(Python, FramePointerWalksKeepThePythonStack) {
   ExpectPrintedStacks(PythonStacks(recorder.path()), recorded.outcome.out);
 }
 
+// A hardware event has a ring for each CPU, even where the timer stands in.
+TEST_F(Python, ADefinitionServesTheSamplesOfOtherCpusRings) {
+  const std::string hops =
+      "import os\n"
+      "def work():\n"
+      "  for i in range(600):\n"
+      "    os.sched_setaffinity(0, {cpus[i % len(cpus)]})\n"
+      "    exec(f'def f{i // 4}(): sum(range(40000))', globals()) if i % 4 == "
+      "0 else 0\n"
+      "    globals()[f'f{i // 4}']()\n"
+      "cpus = sorted(os.sched_getaffinity(0))\n"
+      "work()";
+  const Recorded recorded =
+      Record({"-e", "cycles", "--", kSystemPython, "-c", hops});
+  EXPECT_GT(recorded.stacks.Matching(";work;f[0-9]+").Total(), 50U) << recorded;
+  EXPECT_EQ(LanguageStacks(recorded.info, "unnamed"), 0U) << recorded;
+  EXPECT_GT(recorded.CompleteShare(), 0.95) << recorded;
+}
+
 TEST_F(Python, RecursionIsCutAtTheGreatestDepth) {
   Recorder recorder(Arguments{"--max-depth", "100", "--"} +
                     Truth({"0.2", "recursion"}));

@@ -13,6 +13,7 @@
 #include "tests/support/expectations.h"
 #include "tests/support/recorder.h"
 #include "userspace/base/file.h"
+#include "userspace/capture/perf/cpu_set.h"
 
 namespace cairn::test {
 namespace {
@@ -88,6 +89,58 @@ TEST(Overload, LostMappingRecordsCostNamesAndNeverGiveWrongOnes) {
   EXPECT_GT(recorded.Stopped("mappings_lost"), 0U) << recorded;
   EXPECT_GT(recorded.stacks.Count("main;compute"), 100U) << recorded;
   ExpectNoMixUp(recorded);
+}
+
+TEST(Overload, LostMappingRecordsSpareAProcessThatMappedNothing) {
+  REQUIRE_ROOT();
+  const Subprocess quiet({WorkloadPath("recursion"), "5", "100"});
+  // It comes back to the same libraries at the same address, unseen.
+  const Subprocess busy({WorkloadPath("plugin_host"), "10000",
+                         WorkloadPath("alpha_plugin.so"), "0.01",
+                         WorkloadPath("beta_plugin.so"), "0.01"});
+  ASSERT_TRUE(quiet.WaitForText("ready"));
+  const Arguments both = {"-p", absl::StrCat(quiet.pid(), ",", busy.pid())};
+  Recorder recorder(both);
+  ASSERT_TRUE(recorder.WaitForSamples(100));
+  recorder.process().Signal(SIGSTOP);
+  for (const int cpu : AllowedCpus({static_cast<uint32_t>(busy.pid())})) {
+    Execute({"taskset", "-c", absl::StrCat(cpu), WorkloadPath("many_mappings"),
+             "10000", "0"});
+  }
+  Recorder witness(both);
+  ASSERT_TRUE(witness.WaitForSamples(400));
+  recorder.process().Signal(SIGCONT);
+  const Recorded recorded = recorder.Interrupt();
+  ASSERT_GT(recorded.info["counters"]["mapping_losses"], 0);
+  EXPECT_GT(recorded.stacks.Matching("^plugin_host;.*unknown").Total(), 50U)
+      << recorded;
+  // See mapping_stamp in bpf/stacks.h.
+  if (ReadFile("/sys/kernel/btf/vmlinux")
+              ->find(std::string("\0mm_lock_seq\0", 13)) == std::string::npos &&
+      recorded.info["properties"]["arch"] != "x86_64") {
+    GTEST_SKIP() << "this kernel does not tell who has changed a mapping";
+  }
+  EXPECT_GT(recorded.stacks.Matching("^recursion;").Share("main;recurse"), 0.99)
+      << recorded;
+}
+
+TEST(Overload, HundredsOfHotLibrariesInEachOfSeveralProcesses) {
+  REQUIRE_ROOT();
+  const TempDir dir;
+  Arguments crowd = {WorkloadPath("crowd"), "2", "300", "0"};
+  for (int i = 0; i < 320; ++i) {
+    crowd.push_back(dir / absl::StrCat(i, ".so"));
+    std::filesystem::copy(
+        WorkloadPath(i % 2 == 0 ? "hop_small.so" : "hop_large.so"),
+        crowd.back());
+  }
+  Recorder recorder(Arguments{"--"} + crowd);
+  ASSERT_TRUE(recorder.WaitForSamples(2000));
+  const Recorded recorded = recorder.Interrupt();
+  EXPECT_EQ(recorded.stacks.With("spin").Share("main;hop;hop;hop;hop;spin"), 1)
+      << recorded;
+  // Each process has 80 stacks.
+  EXPECT_LT(recorded.info["counters"]["stack_copies"], 500);
 }
 
 TEST(Overload, AnExecStormThatReusesOnePid) {

@@ -1,10 +1,13 @@
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tests/support/expectations.h"
 #include "tests/support/recorder.h"
 #include "userspace/base/clock.h"
@@ -39,13 +42,65 @@ int64_t DistanceBetweenTimers() {
   return distances.at(distances.size() / 2);
 }
 
-TEST(Timers, OfTwoCpusDoNotFireTogether) {
-  REQUIRE_ROOT();
-  cpu_set_t cpus;
-  sched_getaffinity(0, sizeof(cpus), &cpus);
-  if (!CPU_ISSET(0, &cpus) || !CPU_ISSET(1, &cpus)) {
-    GTEST_SKIP() << "needs CPUs 0 and 1";
+class Timers : public testing::Test {
+ protected:
+  void SetUp() override {
+    REQUIRE_ROOT();
+    cpu_set_t cpus;
+    sched_getaffinity(0, sizeof(cpus), &cpus);
+    if (!CPU_ISSET(0, &cpus) || !CPU_ISSET(1, &cpus)) {
+      GTEST_SKIP() << "needs CPUs 0 and 1";
+    }
   }
+};
+
+// The recorder's perf events that have counted anything.
+int RunningTimers(pid_t recorder) {
+  const UniqueFd process(syscall(SYS_pidfd_open, recorder, 0));
+  int running = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(
+           absl::StrCat("/proc/", recorder, "/fd"))) {
+    std::error_code error;
+    if (read_symlink(entry, error) != "anon_inode:[perf_event]") continue;
+    const UniqueFd event(syscall(SYS_pidfd_getfd, process.get(),
+                                 std::stoi(entry.path().filename()), 0));
+    uint64_t count = 0;
+    running += read(event.get(), &count, sizeof(count)) > 0 && count != 0;
+  }
+  return running;
+}
+
+TEST_F(Timers, RunOnlyWhereTheTargetMayUntilItMoves) {
+  const Subprocess target({"taskset", "1", WorkloadPath("alpha"), "100"});
+  ASSERT_TRUE(target.WaitForText("ready"));
+  const std::string pid = std::to_string(target.pid());
+  Recorder recorder({"-p", pid});
+  ASSERT_TRUE(recorder.WaitForSamples(50));
+  EXPECT_EQ(RunningTimers(recorder.process().pid()), 1);
+
+  ASSERT_EQ(Execute({"taskset", "-p", "2", pid}).status, 0);
+  const uint64_t before = InfoOf(recorder.path())["samples"];
+  // More than it can have had in store.
+  EXPECT_TRUE(recorder.WaitForSamples(before + 700));
+  EXPECT_GE(RunningTimers(recorder.process().pid()), 2);
+  recorder.Interrupt();
+}
+
+TEST_F(Timers, FollowAChildThatChoosesAnotherCpu) {
+  const TempDir dir;
+  const Subprocess target(
+      {"taskset", "1", "sh", "-c",
+       "echo ready; until [ -e $0 ]; do sleep 0.05; done; taskset 2 $1 0.3",
+       dir / "go", WorkloadPath("alpha")});
+  ASSERT_TRUE(target.WaitForText("ready"));
+  Recorder recorder({"-p", std::to_string(target.pid())});
+  ASSERT_TRUE(recorder.WaitForSamples(0));
+  dir.Write("go", "");
+  const Recorded recorded = recorder.Wait();
+  EXPECT_GT(recorded.stacks.Count("alpha_work"), 200U) << recorded;
+}
+
+TEST_F(Timers, OfTwoCpusDoNotFireTogether) {
   // A recorder that is preempted as it starts them leaves them anywhere.
   int64_t distance = 0;
   for (int attempt = 0; attempt < 3 && distance < kPeriodAt100Hz / 4;

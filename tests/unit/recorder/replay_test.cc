@@ -205,6 +205,24 @@ TEST_F(Replaying, ALossOfEventsSparesTheProcessesThatMappedNothing) {
   }
 }
 
+TEST_F(Replaying, AProcessThatWasNotReadAtTheStartIsAtItsFirstSampleOrFork) {
+  Begin({files_ / "small.so"});
+  for (const uint32_t pid : {kPid + 1, kPid + 2})
+    replay_.AddProcess(pid, snapshots_[0]);
+  Pipeline lazy(replay_, replay_.host(), {.most_mappings_at_start = 1});
+  ASSERT_OK(lazy.Start());
+  // The youngest was read at the start, and the child through its parent.
+  replay_.Fork(kPid + 1, kPid + 3);
+  for (const uint32_t pid : {kPid, kPid + 2, kPid + 3})
+    replay_.Sample(pid, snapshots_[0]);
+  for (const uint32_t pid : {kPid + 2, kPid + 3}) replay_.Exit(pid);
+  const Profile& profile = lazy.profile();
+  ASSERT_EQ(profile.samples.size(), 3);
+  for (const Sample& sample : profile.samples) {
+    EXPECT_EQ(sample.stop_reason, CAIRN_STOP_COMPLETE);
+  }
+}
+
 TEST_F(Replaying, AProcessWhoseExitWasLostIsForgottenAllTheSame) {
   Begin({files_ / "small.so"});
   Start();
