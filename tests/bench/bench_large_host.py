@@ -1,19 +1,17 @@
 """Thousands of processes and hundreds of libraries, and a replay of 256 CPUs.
 
-The first two are real, in a PID namespace that holds only this benchmark.
+The agent samples the whole of a PID namespace that holds only this benchmark.
 """
 
 import json
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import harness
 from bench_agent import main_in_namespace, peak_with_maps_mb, run_in_namespace
-from harness import BUILD, CAIRN, WORKLOADS, figure, in_turns, words
+from harness import BUILD, CAIRN, WORKLOADS, Command, figure, in_turns, words
 from recording import info, running, share_with_copies_once_warm
 
 
@@ -27,22 +25,12 @@ def make_libraries(folder: Path, count: int) -> list[Path]:
     return paths
 
 
-@contextmanager
-def crowd(scratch: Path, processes: int, libraries: int, busy_us: int,
-          pause_us: int) -> Iterator[None]:
-    command = [WORKLOADS / "crowd", processes, busy_us, pause_us,
-               *make_libraries(scratch, libraries)]
-    with subprocess.Popen(words(command), stdout=subprocess.PIPE) as first:
-        assert first.stdout and first.stdout.readline() == b"ready\n"
-        yield
-        first.kill()
-
-
 def stack_copies(scratch: Path) -> None:
     for name, processes, libraries, pause_us, warm_up in (
             ("320 hot libraries", 1, 320, 0, 3), ("2,000 live processes", 2000, 4, 2000000, 15)):
-        with crowd(scratch, processes, libraries, 1000, pause_us):
-            share = share_with_copies_once_warm(scratch / "warm.cairn", ["-a", "-F", 999], warm_up)
+        crowd: Command = [WORKLOADS / "crowd", processes, 1000, pause_us,
+                 *make_libraries(scratch, libraries)]
+        share = share_with_copies_once_warm(scratch / "warm.cairn", ["--", *crowd], warm_up)
         figure(f"Samples with a stack copy once warm, {name}", share, "%", at_most=2)
 
 
@@ -56,8 +44,11 @@ def agent_start(scratch: Path) -> None:
             time.sleep(2.5)
             return seconds, peak_with_maps_mb(agent.pid)
 
-    with crowd(scratch, 2000, 100, 0, 0):
+    command: Command = [WORKLOADS / "crowd", 2000, 0, 0, *make_libraries(scratch, 100)]
+    with subprocess.Popen(words(command), stdout=subprocess.PIPE) as crowd:
+        assert crowd.stdout and crowd.stdout.readline() == b"ready\n"
         seconds, memory = map(statistics.median, zip(*in_turns(start)[0]))
+        crowd.kill()
     name = "Agent's start, 2,000 processes of 100 libraries"
     figure(name, seconds, "s", at_most=1)
     figure(f"{name}, peak memory", memory, "MB", "with maps, after two profiles", at_most=50)
