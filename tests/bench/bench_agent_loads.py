@@ -136,8 +136,8 @@ def scrapes(scratch: Path) -> None:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         url = f"http://127.0.0.1:{port}/debug/pprof/profile?seconds=6"
-        with (agent(["--listen", port, "-F", 5000, *SMALL_RING, "--interval", 2, "-p", load.pid]) as pid,
-              ThreadPoolExecutor(count) as pool):
+        flags: Command = ["--listen", port, "-F", 5000, *SMALL_RING, "--interval", 2]
+        with agent([*flags, "-p", load.pid]) as pid, ThreadPoolExecutor(count) as pool:
             delays = [1 + i / 20 for i in range(count)]
             list(pool.map(scrape, [url] * count, delays))
             assert info(scratch / f"scraped {delays[-1]}.pb.gz")["samples"] > 5000

@@ -16,6 +16,9 @@ namespace cairn {
 namespace {
 
 constexpr uint64_t kSectionBlock = 8 << 10;
+// With plenty of memory, a section like the C library's is inflated only once.
+constexpr uint64_t kPlentyOfMemory = 1 << 30;
+constexpr uint64_t kLargestKeptWithPlenty = 8 << 20;
 constexpr uint64_t kLargestKeptInflated = 1 << 20;
 constexpr uint64_t kMaxSectionBytes = uint64_t{16} << 30;
 constexpr uint64_t kMaxInflatedBytes = uint64_t{2} << 30;
@@ -123,12 +126,17 @@ uint64_t SectionReader::resident_bytes() const {
   return loaded_bytes_ + (inflater_ ? inflater_->resident_bytes() : 0);
 }
 
-// Entries that refer all over a section, as after link-time optimization, would
-// otherwise have it inflated hundreds of times.
 bool SectionReader::KeepsAll() const {
-  return inflater_ &&
-         (size_ <= kLargestKeptInflated || !inflater_->has_checkpoints() ||
-          inflater_->decoded_bytes() - decoded_at_rest_ > 3 * size_);
+  if (!inflater_) return false;
+  const bool has_plenty =
+      allowance_ == nullptr || allowance_->bytes_left > kPlentyOfMemory;
+  // Entries that refer all over a section, as after link-time optimization,
+  // would have it inflated hundreds of times.
+  const bool is_thrashing =
+      inflater_->decoded_bytes() - decoded_at_rest_ > 3 * size_;
+  return size_ <=
+             (has_plenty ? kLargestKeptWithPlenty : kLargestKeptInflated) ||
+         !inflater_->has_checkpoints() || is_thrashing;
 }
 
 void SectionReader::Forget() {

@@ -71,7 +71,7 @@ class ContinuousTest : public ::testing::Test {
 };
 
 TEST_F(ContinuousTest, CachedAndReadAheadAnswersAreThoseOfAFreshReading) {
-  symbolizer_.LimitMemory(1 << 30);
+  symbolizer_.LimitMemory(512 << 20);
   for (const size_t first : {0, 1, 2, 0}) {
     Profile profile = Sampled(first, 3);
     symbolizer_.Symbolize(profile);

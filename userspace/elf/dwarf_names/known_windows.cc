@@ -1,8 +1,24 @@
 #include "userspace/elf/dwarf_names/known_windows.h"
 
-#include <algorithm>
-
 namespace cairn::dwarf {
+
+void KnownWindows::Run::PackInto(ByteWriter& out) const {
+  out.Uleb128(start);
+  out.Uleb128(call ? call->value() + 1 : 0);
+  out.Uleb128(file.value());
+  out.Uleb128(line);
+  out.Uleb128(discriminator);
+}
+
+KnownWindows::Run KnownWindows::Run::Unpack(ByteReader& reader) {
+  Run run = {.start = reader.Uleb128()};
+  if (const uint32_t call = reader.Uleb128(); call != 0)
+    run.call = CallId(call - 1);
+  run.file = StringId(reader.Uleb128());
+  run.line = reader.Uleb128();
+  run.discriminator = reader.Uleb128();
+  return run;
+}
 
 StringId KnownWindows::Intern(const std::string& text) {
   const auto [id, is_new] =
@@ -29,9 +45,9 @@ void KnownWindows::Add(uint64_t unit_offset, Unit& unit,
                        absl::Span<const std::optional<LineRow>> rows) {
   absl::flat_hash_map<uint32_t, std::optional<CallId>> call_of_scope;
   absl::flat_hash_map<uint64_t, StringId> path_of_file;
-  std::vector<Run> runs;
+  ByteWriter runs;
   for (size_t first = 0; first < bytes.size(); first += kWindowBytes) {
-    runs.clear();
+    runs.Clear();
     for (size_t i = first; i < first + kWindowBytes; ++i) {
       if (i > first && scopes.ScopeAt(i) == scopes.ScopeAt(i - 1) &&
           rows[i] == rows[i - 1]) {
@@ -43,11 +59,11 @@ void KnownWindows::Add(uint64_t unit_offset, Unit& unit,
       const LineRow row = rows[i].value_or(LineRow{UINT64_MAX, 0});
       const auto [path, is_new_file] = path_of_file.try_emplace(row.file);
       if (is_new_file) path->second = Intern(unit.lines().PathOf(row.file));
-      runs.push_back({static_cast<uint32_t>(i - first), call->second,
-                      path->second, row.line, row.discriminator});
+      Run{i - first, call->second, path->second, row.line, row.discriminator}
+          .PackInto(runs);
     }
-    heap_bytes_ += runs.size() * sizeof(Run);
-    windows_[{unit_offset, bytes[first]}] = runs;
+    heap_bytes_ += runs.size();
+    windows_[{unit_offset, bytes[first]}] = runs.bytes();
   }
 }
 
@@ -56,8 +72,12 @@ std::optional<InlineChain> KnownWindows::ChainAt(uint64_t unit_offset,
   const auto window =
       windows_.find(std::pair(unit_offset, StartOfWindow(address)));
   if (window == windows_.end()) return std::nullopt;
-  const Run& run = std::ranges::upper_bound(
-      window->second, address % kWindowBytes, {}, &Run::start)[-1];
+  Run run;
+  for (ByteReader runs(window->second); !runs.empty();) {
+    const Run next = Run::Unpack(runs);
+    if (next.start > address % kWindowBytes) break;
+    run = next;
+  }
   InlineChain chain;
   for (std::optional<CallId> id = run.call; id; id = calls_[*id].outer) {
     const Call& call = calls_[*id];

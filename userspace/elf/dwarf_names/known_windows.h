@@ -6,10 +6,11 @@
 #include <string>
 #include <tuple>
 #include <utility>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
+#include "userspace/base/byte_reader.h"
+#include "userspace/base/byte_writer.h"
 #include "userspace/elf/dwarf_names/line_table.h"
 #include "userspace/elf/dwarf_names/scopes.h"
 #include "userspace/elf/source_frame.h"
@@ -60,11 +61,14 @@ class KnownWindows {
   };
   // Bytes with one description. They reach to the next run's start.
   struct Run {
-    uint32_t start;              // In the window.
+    static Run Unpack(ByteReader& reader);
+    void PackInto(ByteWriter& out) const;
+
+    uint64_t start = 0;          // In the window.
     std::optional<CallId> call;  // The innermost, without its place.
     StringId file;
-    uint32_t line;
-    uint32_t discriminator;
+    uint32_t line = 0;
+    uint32_t discriminator = 0;
   };
 
   StringId Intern(const std::string& text);
@@ -73,8 +77,8 @@ class KnownWindows {
   InternTable<StringId, String> strings_;
   InternTable<FunctionId, Function> functions_;
   InternTable<CallId, Call> calls_;
-  // By the unit's offset and the window's start.
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, std::vector<Run>> windows_;
+  // Packed runs, by the unit's offset and the window's start.
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, std::string> windows_;
   uint64_t heap_bytes_ = 0;  // Of strings and runs.
 };
 
