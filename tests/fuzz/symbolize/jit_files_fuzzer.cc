@@ -17,8 +17,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (grown.entries.size() != whole.entries.size()) abort();
     // Every entry with a small address is near to one of these.
     static const std::vector<uint64_t> addresses = [] {
-      std::vector<uint64_t> all;
-      for (uint64_t i = 0; i < 1 << 10; ++i) all.push_back(i << 10);
+      std::vector<uint64_t> all(1 << 10);
+      for (uint64_t i = 0; i < all.size(); ++i) all[i] = i << 10;
       return all;
     }();
     const auto file = cairn::test::MemoryFile(data, size);

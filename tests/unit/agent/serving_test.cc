@@ -63,7 +63,7 @@ TEST(Publisher, NeverWaitsForTheDiskAndOwnsUpToWhatItDrops) {
   EXPECT_EQ(metrics.Total(Figure::kLostSamples), 7);
 }
 
-absl::StatusOr<std::string> CountSamples(Profile profile) {
+absl::StatusOr<std::string> CountSamples(Profile&& profile) {
   return std::to_string(ComputeStatistics(profile).samples);
 }
 

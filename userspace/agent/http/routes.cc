@@ -16,7 +16,7 @@ namespace {
 constexpr int kLongestScrapeSeconds = 300;
 constexpr int64_t kStalledAfterNs = 30 * kNanosPerSecond;
 
-absl::StatusOr<std::string> ToGzippedPprof(Profile profile) {
+absl::StatusOr<std::string> ToGzippedPprof(Profile&& profile) {
   ChooseFrames(FrameChoice::kMixed, profile);
   NameEveryFrame(profile);
   return Gzip(EncodePprof(profile));

@@ -32,7 +32,7 @@ class Scrapes {
   static constexpr size_t kMostAtOnce = 8;
 
   // Turns a scrape's profile into its answer, on the thread that feeds.
-  using Encoder = absl::StatusOr<std::string> (*)(Profile);
+  using Encoder = absl::StatusOr<std::string> (*)(Profile&&);
 
   // Blocks. Fails as ResourceExhausted if too many are under way, Cancelled
   // once `is_abandoned` says so, and DeadlineExceeded if the samples do not
