@@ -67,35 +67,29 @@ CAIRN_INLINE void walk_while_plain(struct cairn_scratch* scratch,
     return;
   }
   uint64_t* frames = scratch->sample.frames;
-  uint64_t place = scratch->sample.head.user_frames;
-  // In registers: through memory, each frame would wait for the last's stores.
-  uint64_t pc = walk->pc;
-  uint64_t sp = walk->sp;
-  uint64_t fp = walk->fp;
 #pragma nounroll
   for (int left = MOST_PLAIN_FRAMES; left > 0; --left) {
+    // Read anew, since Linux 6.1 loses the bounds of a spilled register.
+    uint64_t place = scratch->sample.head.user_frames;
     barrier_var(place);
     if (place >= settings.max_depth) break;
-    // These count only once the step is made.
-    frames[place] = pc;
-    keep_stack_pointer(scratch, place, sp);
-    struct cairn_walk next = {
-        .pc = pc, .sp = sp, .fp = fp, .signature_mask = walk->signature_mask};
+    // These count only once user_frames does.
+    frames[place] = walk->pc;
+    keep_stack_pointer(scratch, place, walk->sp);
+    struct cairn_walk next = {.pc = walk->pc,
+                              .sp = walk->sp,
+                              .fp = walk->fp,
+                              .signature_mask = walk->signature_mask};
     if (use_rules ? !step_by_plain_rule(scratch, &next)
                   : !step_by_plain_record(scratch, &next)) {
       break;
     }
-    ++place;
-    pc = next.pc;
-    sp = next.sp;
-    fp = next.fp;
+    scratch->sample.head.user_frames = place + 1;
+    walk->pc = next.pc;
+    walk->sp = next.sp;
+    walk->fp = next.fp;
+    walk->fp_is_from_frame_record = next.fp_is_from_frame_record;
   }
-  if (sp == walk->sp) return;
-  scratch->sample.head.user_frames = place;
-  walk->pc = pc;
-  walk->sp = sp;
-  walk->fp = fp;
-  walk->fp_is_from_frame_record = !use_rules;
 }
 
 // A loop for each mode, so that neither carries the other's state.
