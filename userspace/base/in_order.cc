@@ -6,7 +6,6 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <optional>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -49,17 +48,19 @@ class Preparers {
     in_use_ = item;
     has_room_.notify_one();
     Outcome& outcome = outcomes_[item % outcomes_.size()];
-    while (!outcome) {
+    while (!outcome.is_prepared) {
       if (!PrepareNext(lock)) prepared_.wait(lock);
     }
-    if (const std::exception_ptr thrown = *std::exchange(outcome, {})) {
+    if (const std::exception_ptr thrown = std::exchange(outcome, {}).thrown) {
       std::rethrow_exception(thrown);
     }
   }
 
  private:
-  // Once an item is prepared: what that threw, or null.
-  using Outcome = std::optional<std::exception_ptr>;
+  struct Outcome {
+    bool is_prepared = false;
+    std::exception_ptr thrown;
+  };
 
   void Help() {
     std::unique_lock lock(mutex_);
@@ -79,7 +80,7 @@ class Preparers {
       thrown = std::current_exception();
     }
     lock.lock();
-    outcomes_[item % outcomes_.size()] = std::move(thrown);
+    outcomes_[item % outcomes_.size()] = {true, std::move(thrown)};
     if (item == in_use_) prepared_.notify_one();
     return true;
   }

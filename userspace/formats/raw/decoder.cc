@@ -53,10 +53,10 @@ template <typename Id, typename Value>
     ByteReader& in, InternTable<Id, Value>& table, Value&& row) {
   if (!in.ok()) return;
   if (table.size() < kUncheckedRows) {
-    table.Append(std::move(row));
+    table.Append(std::forward<Value>(row));
     return;
   }
-  if (!table.Insert(std::move(row)).second) {
+  if (!table.Insert(std::forward<Value>(row)).second) {
     Refuse(in, absl::DataLossError("a row is repeated"));
   }
 }
