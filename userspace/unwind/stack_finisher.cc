@@ -39,7 +39,9 @@ UserStack StackFinisher::Finish(Process& process, const SampleEvent& sample) {
     rules_.Clear();
   }
   VmProcess* vm = VmOf(process, task);
+  const bool is_new = taught.size() == 0;
   const UserStack stack = Resume(process, taught, vm, sample);
+  if (is_new) IntroduceFamiliarFiles(process, task.tid, taught);
   if (taught.has_changes() || !process_tables_.Has(task.pid)) {
     Publish(task.pid, taught);
   }
@@ -67,6 +69,28 @@ TaughtProcess& StackFinisher::TaughtOf(const SampledTask& task) {
 void StackFinisher::Introduce(TaughtProcess& taught, const CodePlace& place) {
   if (!taught.Knows(place.address)) {
     taught.Add(place.mapping, rules_.Describe(place));
+  }
+}
+
+// Where other processes have been sampled, this one is likely to be too, and
+// each such mapping would cost it another stack copy.
+void StackFinisher::IntroduceFamiliarFiles(const Process& process, uint32_t tid,
+                                           TaughtProcess& taught) {
+  constexpr size_t kMostSearched = 512;
+  constexpr size_t kLargestTable = 32;
+  const auto& mappings = process.memory.by_end();
+  if (!process_tables_.has_room_to_spare() || mappings.size() > kMostSearched)
+    return;
+  for (const auto& [end, mapping] : mappings) {
+    if (taught.size() >= kLargestTable) return;
+    const MappedFile* file = mapping.file.get();
+    if (file != nullptr && file->binary != nullptr &&
+        rules_.HasMet(*file->binary)) {
+      Introduce(taught, {.mapping = mapping,
+                         .binary = file->binary,
+                         .address = mapping.start,
+                         .tid = tid});
+    }
   }
 }
 

@@ -64,6 +64,8 @@ class StackFinisher {
   VmProcess* VmOf(Process& process, const SampledTask& task);
   void PublishVm(uint32_t pid, const VmProcess* vm);
   void Introduce(TaughtProcess& taught, const CodePlace& place);
+  void IntroduceFamiliarFiles(const Process& process, uint32_t tid,
+                              TaughtProcess& taught);
   UserStack Resume(Process& process, TaughtProcess& taught, VmProcess* vm,
                    const SampleEvent& sample);
   // The walk's frames, after the first ones of `earlier`.

@@ -183,6 +183,17 @@ TEST_F(Replaying, HundredsOfHotLibrariesNeedOneCopy) {
   EXPECT_EQ(StackCopies(), 1);
 }
 
+TEST_F(Replaying, ANewProcessNeedsNoCopyForAFileThatOthersHaveRun) {
+  Begin({files_ / "small.so", files_ / "large.so"}, 1);
+  Start();
+  replay_.Fork(kPid, kPid + 1);
+  for (const uint32_t pid : {kPid, kPid + 1}) {
+    EXPECT_THAT(SampleOnce(0, pid), ElementsAre(kThroughSmall));
+    EXPECT_THAT(SampleOnce(1, pid), ElementsAre(kThroughLarge));
+  }
+  EXPECT_EQ(StackCopies(), 3);
+}
+
 TEST_F(Replaying, ALossOfEventsSparesTheProcessesThatMappedNothing) {
   constexpr uint32_t kQuiet = kPid + 1;
   Begin({files_ / "small.so", "unload", files_ / "large.so"});

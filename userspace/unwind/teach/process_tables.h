@@ -24,6 +24,7 @@ class ProcessTables {
       : shared_(shared), pool_(pool) {}
 
   bool Has(uint32_t pid) const { return cairn_find_table(&shared_, pid) != 0; }
+  bool has_room_to_spare() const { return used_ < pool_.size() / 2; }
   // `mappings` are in the order of their addresses. With none, it is removed.
   void Set(uint32_t pid, uint64_t address_space,
            absl::Span<const cairn_mapping> mappings);

@@ -31,6 +31,12 @@ Problem ProblemOf(const cairn_rule& rule) {
 
 }  // namespace
 
+bool RuleLibrary::HasMet(const Binary& binary) const {
+  const auto found = entries_.find(&binary);
+  return found != entries_.end() && !found->second.binary.expired() &&
+         found->second.size != 0;
+}
+
 cairn_mapping RuleLibrary::Describe(const CodePlace& place) {
   const Mapping& mapping = place.mapping;
   cairn_mapping described{mapping.start.value(), mapping.end - mapping.start};

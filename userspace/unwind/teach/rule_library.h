@@ -42,6 +42,8 @@ class RuleLibrary {
         cache_(shared),
         find_debug_file_(std::move(find_debug_file)) {}
 
+  // Whether some process's walk has been through it.
+  bool HasMet(const Binary& binary) const;
   // The place's mapping, as BPF is to know it.
   cairn_mapping Describe(const CodePlace& place);
 

@@ -28,6 +28,7 @@ class TaughtProcess {
 
   uint64_t token() const { return token_; }
 
+  size_t size() const { return taught_.size(); }
   bool Knows(RuntimeAddress address) const;
   // If the table is full, it begins anew.
   void Add(const Mapping& mapping, const cairn_mapping& described);
