@@ -9,6 +9,9 @@
 
 struct cairn_timer_cover timer_cover;
 
+// It turns readable at the first such move, and nobody reads it.
+struct inner_ring timer_alarm SEC(".maps");
+
 CAIRN_INLINE void note_placement(const struct task_struct* task, uint32_t cpu) {
   uint64_t word = cpu / 64;
   barrier_var(word);
@@ -17,10 +20,9 @@ CAIRN_INLINE void note_placement(const struct task_struct* task, uint32_t cpu) {
       !is_followed(visible_pid(task))) {
     return;
   }
-  timer_cover.was_left = 1;
-  // Even a discarded record wakes the reader.
-  void* record = bpf_ringbuf_reserve(&ring, sizeof(uint64_t), 0);
-  if (record) bpf_ringbuf_discard(record, BPF_RB_FORCE_WAKEUP);
+  uint64_t nothing = 0;
+  bpf_ringbuf_output(&timer_alarm, &nothing, sizeof(nothing),
+                     BPF_RB_FORCE_WAKEUP);
 }
 
 SEC("tp_btf/sched_migrate_task")

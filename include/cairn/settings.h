@@ -57,7 +57,6 @@ CAIRN_INLINE int cairn_targets_idle_task(
 // While timers run only on the CPUs that the targets are bound to.
 struct cairn_timer_cover {
   uint64_t has_timer[CAIRN_MAX_CPUS / 64];  // A bit for each CPU.
-  uint64_t was_left;  // BPF sets it when a target goes to another.
 };
 
 // Indexes of the per-CPU counters.

@@ -18,14 +18,14 @@ def chromium(scratch: Path) -> Command:
             (INPUTS / "page.html").as_uri()]
 
 
-def rustc(scratch: Path) -> Command:
+def rustc(scratch: Path, types: int = 12) -> Command:
     source = scratch / "maps.rs"
     source.write_text("use std::collections::*;\n" + "".join(
         f"#[derive(Debug, Clone, Hash, PartialEq, Eq, PartialOrd, Ord)]\n"
         f"pub struct K{i}(u32, String);\n"
         f"pub fn f{i}(v: Vec<K{i}>) -> String {{\n"
         "  let h: HashSet<_> = v.into_iter().collect();\n"
-        '  format!("{:?}", h.into_iter().collect::<BTreeSet<_>>()) }\n' for i in range(12)))
+        '  format!("{:?}", h.into_iter().collect::<BTreeSet<_>>()) }\n' for i in range(types)))
     return ["rustc", "-O", "--crate-type=lib", "--out-dir", scratch, source]
 
 

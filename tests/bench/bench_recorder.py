@@ -13,7 +13,7 @@ from recording import record_alone
 def clang(scratch: Path) -> Command:
     source = scratch / "large.cc"
     source.write_text(LARGE_FILE)
-    return ["clang++-19", "-O2", "-g", "-c", "-o", "/dev/null", source]
+    return ["clang++-19", "-O2", "-g", "-fsanitize=undefined", "-c", "-o", "/dev/null", source]
 
 
 def measure(scratch: Path, command: Command) -> tuple[float, float]:
@@ -25,7 +25,8 @@ def measure(scratch: Path, command: Command) -> tuple[float, float]:
 
 
 def run(scratch: Path) -> None:
-    for name, command, target in (("rustc", rustc(scratch), 10), ("clang++", clang(scratch), 3)):
+    # They take about 2 and 14 seconds.
+    for name, command, target in (("rustc", rustc(scratch, 5), 10), ("clang++", clang(scratch), 3)):
         ours, job = map(statistics.median, zip(*in_turns(partial(measure, scratch, command))[0]))
         figure(f"Recorder's CPU / that of {name}", 100 * ours / job, "%",
                f"{ours:.3f} / {job:.1f} s", at_most=target)

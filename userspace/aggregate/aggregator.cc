@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "absl/base/optimization.h"
+
 namespace cairn {
 namespace {
 
@@ -27,20 +29,38 @@ Aggregator::Aggregator(ProcessTracker& processes, KernelLayout& kernel,
       start_ns_(start_ns),
       labeler_(std::move(labeler)) {}
 
+void Aggregator::Prefetch(const SampledTask& task) const {
+  constexpr size_t kMostMappings = 64;
+  const auto found = by_pid_.find(task.pid);
+  if (found == by_pid_.end()) return;
+  const SampledProcess& code = found->second;
+  for (size_t i = 0; i < sizeof(code); i += ABSL_CACHELINE_SIZE) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&code) + i);
+  }
+  for (size_t i = 0; i < std::min(code.mappings.size(), kMostMappings);
+       i += 2) {
+    __builtin_prefetch(&code.mappings[i]);
+  }
+}
+
 Sample Aggregator::Intern(const SampleEvent& event, Process* process,
                           UserStack user) {
-  if (process != nullptr) {
-    AddUserFrames(event, *process, user);
-  } else if (!user.frames.empty()) {
-    AddUnknownFrame();
-    user.stop_reason = CAIRN_STOP_MAPPINGS_LOST;
-  }
+  // Most of so many have ended.
+  constexpr size_t kMostProcesses = 1 << 15;
+  if (by_pid_.size() == kMostProcesses) by_pid_.clear();
+  SampledProcess& code = by_pid_[event.task.pid];
   const std::optional<WaitEvent>& wait = event.wait;
   const int64_t time_ns = wait ? wait->start_ns : event.time_ns;
   // A waiting thread is in a call to the scheduler, unless it has never run.
   const bool leaf_is_exact = !wait || wait->is_first;
   AddKernelFrames(event.kernel_frames, leaf_is_exact);
-  return {.thread = InternThread(event.task),
+  if (process != nullptr) {
+    AddUserFrames(event, *process, code, user);
+  } else if (!user.frames.empty()) {
+    AddUnknownFrame();
+    user.stop_reason = CAIRN_STOP_MAPPINGS_LOST;
+  }
+  return {.thread = InternThread(event.task, code.last_thread),
           .stack = stack_.Finish(profile_),
           .kind = event.kind,
           .stop_reason = user.stop_reason,
@@ -49,13 +69,13 @@ Sample Aggregator::Intern(const SampleEvent& event, Process* process,
           .weight = WeightOf(event, profile_.info)};
 }
 
-ThreadId Aggregator::InternThread(const SampledTask& task) {
-  std::array<uint64_t, 6> key = {uint64_t{task.pid} << 32 | task.tid,
-                                 task.cgroup};
+ThreadId Aggregator::InternThread(const SampledTask& task, KnownThread& last) {
+  ThreadKey key = {uint64_t{task.pid} << 32 | task.tid, task.cgroup};
   std::memcpy(&key[2], task.process_name.data(), sizeof(TaskName));
   std::memcpy(&key[4], task.thread_name.data(), sizeof(TaskName));
+  if (last && last->first == key) return last->second;
   const auto [known, is_new] = threads_.try_emplace(key);
-  if (!is_new) return known->second;
+  if (!is_new) return last.emplace(*known).second;
   Thread thread{task.pid, task.tid,
                 profile_.InternString(TextOf(task.process_name)),
                 profile_.InternString(TextOf(task.thread_name))};
@@ -69,63 +89,51 @@ ThreadId Aggregator::InternThread(const SampledTask& task) {
 }
 
 void Aggregator::AddUserFrames(const SampleEvent& event, Process& process,
-                               UserStack& user) {
-  // Most of so many have ended.
-  constexpr size_t kMostProcesses = 1 << 15;
-  if (code_by_pid_.size() == kMostProcesses) code_by_pid_.clear();
-  SampledCode& code = code_by_pid_[event.task.pid];
+                               SampledProcess& code, UserStack& user) {
   if (std::exchange(code.process_version, process.version) != process.version) {
     code.mappings.clear();
-  }
-  // The search would otherwise wait for one line of memory after another.
-  constexpr size_t kMostPrefetched = 64;
-  for (size_t i = 0; i < std::min(code.mappings.size(), kMostPrefetched);
-       i += 2) {
-    __builtin_prefetch(&code.mappings[i]);
-  }
-
-  // An address outside the code is no frame, and nor is anything found from it.
-  places_.clear();
-  const PlacedCode* placed = nullptr;
-  for (const NativeFrame frame : user.frames) {
-    const RuntimeAddress address = frame.code();
-    if (placed == nullptr || !placed->Contains(address)) {
-      uint8_t& hint =
-          code.hints[cairn_hash(address.value() / CAIRN_PAGE_SIZE) >> 57];
-      placed =
-          hint < code.mappings.size() && code.mappings[hint].Contains(address)
-              ? &code.mappings[hint]
-              : Place(process, event.task.tid, code, address);
-      if (placed == nullptr) {
-        user = {user.frames.first(places_.size()), CAIRN_STOP_UNMAPPED_ADDRESS};
-        if (places_.empty()) return AddUnknownFrame();
-        break;
-      }
-      hint = placed - code.mappings.data();
-    }
-    places_.emplace_back() = {
-        placed->module, placed->offset + (frame.address() - placed->start)};
   }
 
   // Each goes below the native frame that was running it, or at the root if the
   // walk did not reach that.
   absl::Span<const RuntimeFrame> unplaced = event.runtime_frames;
   const auto add_runtime_frames = [&](size_t native_frame) {
-    for (; !unplaced.empty() && unplaced.back().native_frame >= native_frame;
-         unplaced.remove_suffix(1)) {
-      stack_.Add(runtime_frames_.Intern(unplaced.back(), profile_));
+    for (; !unplaced.empty() && unplaced[0].native_frame <= native_frame;
+         unplaced.remove_prefix(1)) {
+      stack_.Add(runtime_frames_.Intern(unplaced[0], profile_));
     }
   };
-  add_runtime_frames(places_.size());
-  for (size_t i = places_.size(); i-- > 0;) {
-    stack_.Add(places_[i].first, places_[i].second,
-               user.frames[i].is_return_address());
+  const absl::Span<const NativeFrame> frames = user.frames;
+  const PlacedCode* placed = nullptr;
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const NativeFrame frame = frames[i];
+    const RuntimeAddress address = frame.code();
+    if (placed == nullptr || !placed->Contains(address)) {
+      uint8_t& hint =
+          code.hints[address.value() / CAIRN_PAGE_SIZE % code.hints.size()];
+      if (hint < code.mappings.size() &&
+          code.mappings[hint].Contains(address)) {
+        placed = &code.mappings[hint];
+      } else if (placed = Place(process, event.task.tid, code, address);
+                 placed != nullptr) {
+        hint = placed - code.mappings.data();
+      } else {
+        // An address outside the code is no frame, nor is any found from it.
+        user = {frames.first(i), CAIRN_STOP_UNMAPPED_ADDRESS};
+        if (i == 0) return AddUnknownFrame();
+        break;
+      }
+    }
     add_runtime_frames(i);
+    stack_.Add(placed->module,
+               placed->offset + (frame.address() - placed->start),
+               frame.is_return_address());
   }
+  add_runtime_frames(SIZE_MAX);
 }
 
 const Aggregator::PlacedCode* Aggregator::Place(Process& process, uint32_t tid,
-                                                SampledCode& code,
+                                                SampledProcess& code,
                                                 RuntimeAddress address) {
   std::vector<PlacedCode>& known = code.mappings;
   const auto next =
@@ -165,6 +173,8 @@ void Aggregator::Count(const Sample& sample) {
 void Aggregator::Sum() {
   for (const Sample& sample : unsummed_)
     profile_.samples.Prefetch(sample.key());
+  for (const Sample& sample : unsummed_)
+    profile_.samples.PrefetchValue(sample.key());
   for (const Sample& sample : unsummed_) profile_.AddSample(sample);
   unsummed_.clear();
 }
@@ -190,7 +200,7 @@ void Aggregator::AddKernelFrames(absl::Span<const KernelFrame> frames,
                                  bool leaf_is_exact) {
   KernelLayout::Place previous{};
   ModuleId module;
-  for (size_t i = frames.size(); i-- > 0;) {
+  for (size_t i = 0; i < frames.size(); ++i) {
     const KernelLayout::Place place = kernel_.Locate(frames[i].value());
     if (place.module != previous.module) {
       const auto [known, is_new] = kernel_modules_.try_emplace(place.module);

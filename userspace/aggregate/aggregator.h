@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,6 +39,9 @@ class Aggregator {
   Aggregator(ProcessTracker& processes, KernelLayout& kernel, int64_t start_ns,
              ThreadLabeler labeler);
 
+  // Begins to fetch the memory that Intern needs for the task's process. On a
+  // host with thousands, waiting for that is most of a sample's cost.
+  void Prefetch(const SampledTask& task) const;
   // `process` is null if there is no user stack, or its mappings were lost.
   Sample Intern(const SampleEvent& event, Process* process, UserStack user);
 
@@ -54,6 +58,8 @@ class Aggregator {
   ModuleOrigins Origins() const;
 
  private:
+  using ThreadKey = std::array<uint64_t, 6>;
+  using KnownThread = std::optional<std::pair<ThreadKey, ThreadId>>;
   // A mapping, with all that its frames need in half a cache line.
   struct PlacedCode {
     RuntimeAddress start;
@@ -65,19 +71,20 @@ class Aggregator {
       return address - start < end - start;
     }
   };
-  // The mappings that a process's samples have met, by address.
-  struct SampledCode {
+  // What a process's samples have met.
+  struct SampledProcess {
     uint64_t process_version = 0;
-    std::vector<PlacedCode> mappings;
-    // By a hash of a page: the one that is likely to hold it.
+    std::vector<PlacedCode> mappings;  // By address.
+    // By the low bits of a page's number: the one that is likely to hold it.
     std::array<uint8_t, 128> hints{};
+    KnownThread last_thread;
   };
 
-  ThreadId InternThread(const SampledTask& task);
+  ThreadId InternThread(const SampledTask& task, KnownThread& last);
   void AddUserFrames(const SampleEvent& event, Process& process,
-                     UserStack& user);
+                     SampledProcess& code, UserStack& user);
   // Null if no code is there. It holds until the next call.
-  const PlacedCode* Place(Process& process, uint32_t tid, SampledCode& code,
+  const PlacedCode* Place(Process& process, uint32_t tid, SampledProcess& code,
                           RuntimeAddress address);
   ModuleId ModuleOf(const std::shared_ptr<Binary>& binary);
   void AddUnknownFrame();
@@ -90,14 +97,12 @@ class Aggregator {
   int64_t start_ns_;
   ThreadLabeler labeler_;
   Profile profile_;
-  absl::flat_hash_map<std::array<uint64_t, 6>, ThreadId> threads_;
+  absl::flat_hash_map<ThreadKey, ThreadId> threads_;
   absl::flat_hash_map<std::shared_ptr<Binary>, ModuleId> user_modules_;
   std::vector<std::pair<ModuleId, const Binary*>> unidentified_;
   absl::flat_hash_map<const Module*, ModuleId> kernel_modules_;
   RuntimeFrameTable runtime_frames_;
-  absl::flat_hash_map<uint32_t, SampledCode> code_by_pid_;
-  std::vector<std::pair<ModuleId, FileOffset>>
-      places_;  // Of a sample's frames.
+  absl::flat_hash_map<uint32_t, SampledProcess> by_pid_;
   StackBuilder stack_;
   std::vector<Sample> unsummed_;
 };

@@ -7,7 +7,8 @@ namespace cairn {
 // One wide multiplication mixes a whole frame; Abseil's hash takes several.
 void StackBuilder::HashPath() {
   uint64_t hash = ~seed_;
-  for (Step& step : path_) {
+  for (size_t i = path_.size(); i-- > 0;) {
+    Step& step = path_[i];
     const uint64_t tag =
         uint64_t{step.module.value()} << 2 | static_cast<uint32_t>(step.kind);
     const absl::uint128 product =
@@ -23,14 +24,15 @@ StackId StackBuilder::Finish(Profile& profile) {
     known_.assign(4 * known_.size(), {});
   }
   HashPath();
-  size_t depth = path_.size();
-  while (depth > 0 &&
-         SlotOf(path_[depth - 1]).path_hash != path_[depth - 1].path_hash) {
-    --depth;
+  size_t fresh = 0;
+  while (fresh < path_.size() &&
+         SlotOf(path_[fresh]).path_hash != path_[fresh].path_hash) {
+    ++fresh;
   }
-  StackId stack = depth == 0 ? StackId() : SlotOf(path_[depth - 1]).stack;
-  for (; depth < path_.size(); ++depth) {
-    const Step& step = path_[depth];
+  StackId stack =
+      fresh == path_.size() ? StackId() : SlotOf(path_[fresh]).stack;
+  while (fresh-- > 0) {
+    const Step& step = path_[fresh];
     const FrameId frame =
         step.kind == Kind::kInterned
             ? FrameId(step.value)

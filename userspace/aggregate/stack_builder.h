@@ -9,7 +9,7 @@
 
 namespace cairn {
 
-// Interns one stack after another into a profile, each given from its root.
+// Interns one stack after another into a profile, each given from its leaf.
 //
 // To look up each frame in the profile's tables costs several cache misses, and
 // most of a sample's frames repeat an earlier sample's. So this keeps a cache
@@ -34,7 +34,7 @@ class StackBuilder {
     ModuleId module;
     Kind kind;
     uint64_t value;
-    uint64_t path_hash = 0;
+    uint64_t path_hash = 0;  // From the root to here.
   };
   struct Known {
     uint64_t path_hash = 0;

@@ -89,6 +89,7 @@ absl::Status BpfPrograms::Configure(const cairn_settings& settings,
   bpf_program__set_autoload(programs.cairn_sample, choice.sample);
   bpf_program__set_autoload(programs.cairn_place_moved, choice.timer_cover);
   bpf_program__set_autoload(programs.cairn_place_new, choice.timer_cover);
+  bpf_map__set_autocreate(maps.timer_alarm, choice.timer_cover);
   if (choice.sample) SizeScratch(maps.sample_scratch, settings, 0);
   CallProbes::Configure(*object_, settings, choice.calls);
   WaitWatcher::Configure(*object_, settings, choice.waits);

@@ -1,6 +1,7 @@
 #include "userspace/capture/capture.h"
 
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -53,12 +54,11 @@ absl::StatusOr<std::unique_ptr<Capture>> Capture::Open(CaptureOptions options) {
 }
 
 absl::Status Capture::LoadPrograms(const cairn_settings& settings,
-                                   const BufferPlan& plan,
-                                   bool has_timer_cover) {
+                                   const BufferPlan& plan) {
   const absl::Status room_for_maps = MakeRoomForMaps();
   ProgramChoice choice = {.sample = options_.sampling.has_value(),
                           .waits = options_.wait_threshold_ns.has_value(),
-                          .timer_cover = has_timer_cover,
+                          .timer_cover = covered_.has_value(),
                           .calls = options_.calls ? &*options_.calls : nullptr};
   const bool would_basic_do = !choice.waits && choice.calls == nullptr;
   choice.is_basic = would_basic_do && !ProbeFullPrograms().ok();
@@ -109,16 +109,12 @@ absl::Status Capture::OpenPrograms(const CpuSet& online) {
       .walk_runtimes = options_.walk_runtimes,
       .has_task_pt_regs = HasTaskPtRegs(),
       .has_many_rings = plan.rings.size() > 1};
-  const std::optional<CpuSet> covered = TimerCover::Choose(options_, online);
-  RETURN_IF_ERROR(LoadPrograms(settings, plan, covered.has_value()));
+  covered_ = TimerCover::Choose(options_, online);
+  RETURN_IF_ERROR(LoadPrograms(settings, plan));
   for (const uint32_t pid : target.pids) programs_->Follow(pid);
   if (settings.only_cgroup)
     RETURN_IF_ERROR(programs_->SetCgroup(target.cgroup));
   RETURN_IF_ERROR(OpenRings(plan));
-  if (covered) {
-    ASSIGN_OR_RETURN(cover_,
-                     TimerCover::Attach(programs_->object(), *covered, target));
-  }
   if (options_.wait_threshold_ns) {
     ASSIGN_OR_RETURN(waits_, WaitWatcher::Attach(programs_->object(),
                                                  *options_.wait_threshold_ns));
@@ -172,7 +168,7 @@ absl::Status Capture::OpenCpu(int number) {
   if (options_.sampling &&
       (!options_.cpus || options_.cpus->contains(number))) {
     ASSIGN_OR_RETURN(sampler, OpenSampler(number));
-    if (started_ && NeedsTimer(number)) SetEventEnabled(sampler, true);
+    if (started_) SetEventEnabled(sampler, true);
   }
   Watch(tasks.fd(), /*is_task_ring=*/true);
   cpus_.emplace(number,
@@ -210,31 +206,27 @@ absl::Status Capture::Start(int64_t start_ns) {
   started_ = true;
   if (waits_) waits_->Start(start_ns);
   if (calls_) calls_->Start();
-  StartTimers([&](int cpu) { return NeedsTimer(cpu); });
-  WidenCoverIfLeft();
-  return absl::OkStatus();
-}
-
-void Capture::StartTimers(absl::FunctionRef<bool(int cpu)> is_wanted) {
   std::vector<const UniqueFd*> samplers;
+  std::vector<UniqueFd> spare;
   for (const auto& [number, cpu] : cpus_) {
-    if (cpu.sampler.valid() && is_wanted(number)) {
+    if (!cpu.sampler.valid()) continue;
+    if (!covered_ || covered_->contains(number)) {
       samplers.push_back(&cpu.sampler);
+    } else if (!spare.emplace_back(fcntl(cpu.sampler.get(), F_DUPFD_CLOEXEC, 0))
+                    .valid()) {
+      return ErrnoError("cannot keep a CPU's timer");
     }
   }
+  if (covered_) {
+    ASSIGN_OR_RETURN(cover_, TimerCover::Watch(programs_->object(), *covered_,
+                                               options_, std::move(spare)));
+  }
   if (options_.sampling) EnableOutOfStep(*options_.sampling, samplers);
-}
-
-void Capture::WidenCoverIfLeft() {
-  if (!started_ || !cover_ || !cover_->WasLeft()) return;
-  StartTimers([&](int cpu) { return !NeedsTimer(cpu); });
-  cover_->Detach();
-  cover_.reset();
+  return absl::OkStatus();
 }
 
 void Capture::Poll(int64_t timeout_ns, Drain drain) {
   Wait(std::min(timeout_ns, options_.tick_ns));
-  WidenCoverIfLeft();
   if (MonotonicNanos() - cpus_checked_ns_ >= options_.tick_ns)
     FollowCpuChanges();
   drain();
@@ -243,6 +235,7 @@ void Capture::Poll(int64_t timeout_ns, Drain drain) {
 
 int64_t Capture::Stop(Drain drain) {
   started_ = false;
+  cover_ = nullptr;
   if (calls_) calls_->Stop();
   for (const auto& [number, cpu] : cpus_) SetEventEnabled(cpu.sampler, false);
   const int64_t stop_ns = MonotonicNanos();

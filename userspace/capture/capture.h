@@ -73,14 +73,11 @@ class Capture : public SampleSource {
   explicit Capture(CaptureOptions options) : options_(std::move(options)) {}
   absl::Status OpenPrograms(const CpuSet& online);
   absl::Status LoadPrograms(const cairn_settings& settings,
-                            const BufferPlan& plan, bool has_timer_cover);
+                            const BufferPlan& plan);
   absl::Status OpenRings(const BufferPlan& plan);
   absl::Status OpenCpus(const CpuSet& online);
   absl::Status OpenCpu(int number);
   absl::StatusOr<UniqueFd> OpenSampler(int cpu);
-  bool NeedsTimer(int cpu) const { return !cover_ || cover_->Contains(cpu); }
-  void StartTimers(absl::FunctionRef<bool(int cpu)> is_wanted);
-  void WidenCoverIfLeft();
   void Watch(int fd, bool is_task_ring);
   void Wait(int64_t timeout_ns);
   // Opens events on CPUs that have come online.
@@ -92,7 +89,9 @@ class Capture : public SampleSource {
   std::unique_ptr<BpfPrograms> programs_;
   std::optional<CallProbes> calls_;
   std::optional<WaitWatcher> waits_;
-  std::optional<TimerCover> cover_;  // Without it, every CPU has a timer.
+  // The CPUs whose timers start at once, if not all.
+  std::optional<CpuSet> covered_;
+  std::unique_ptr<TimerCover> cover_;
   std::vector<UniqueFd> other_rings_;
   MergedRings samples_;
   std::map<int, Cpu> cpus_;

@@ -1,6 +1,8 @@
 #include "userspace/capture/timer_cover.h"
 
 #include <bpf/libbpf.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 
 #include <algorithm>
 
@@ -24,30 +26,47 @@ std::optional<CpuSet> TimerCover::Choose(const CaptureOptions& options,
   return allowed;
 }
 
-absl::StatusOr<TimerCover> TimerCover::Attach(cairn_bpf& object, CpuSet cpus,
-                                              const Target& target) {
-  cairn_timer_cover& shared = object.bss->timer_cover;
-  for (const int cpu : cpus) shared.has_timer[cpu / 64] |= 1ULL << cpu % 64;
-  auto& links = object.links;
-  links.cairn_place_moved = bpf_program__attach(object.progs.cairn_place_moved);
-  links.cairn_place_new = bpf_program__attach(object.progs.cairn_place_new);
-  if (links.cairn_place_moved == nullptr || links.cairn_place_new == nullptr) {
-    return ErrnoError("cannot attach to the scheduler's tracepoints");
+absl::StatusOr<std::unique_ptr<TimerCover>> TimerCover::Watch(
+    cairn_bpf& object, const CpuSet& cpus, const CaptureOptions& options,
+    std::vector<UniqueFd> spare_timers) {
+  for (const int cpu : cpus) {
+    object.bss->timer_cover.has_timer[cpu / 64] |= 1ULL << cpu % 64;
   }
+  using Link = std::unique_ptr<bpf_link, decltype(&bpf_link__destroy)>;
+  std::vector<Link> hooks;
+  for (bpf_program* program :
+       {object.progs.cairn_place_moved, object.progs.cairn_place_new}) {
+    if (hooks.emplace_back(bpf_program__attach(program), bpf_link__destroy) ==
+        nullptr) {
+      return ErrnoError("cannot attach to the scheduler's tracepoints");
+    }
+  }
+  std::unique_ptr<TimerCover> cover(new TimerCover);
+  cover->stop_.Reset(eventfd(0, EFD_CLOEXEC));
+  if (!cover->stop_.valid()) return ErrnoError("eventfd");
   // A thread may have moved before the hooks were there.
-  if (!std::ranges::includes(cpus, AllowedCpus(target.pids)))
-    shared.was_left = 1;
-  return TimerCover(object, std::move(cpus));
+  const bool is_left =
+      !std::ranges::includes(cpus, AllowedCpus(options.target.pids));
+  cover->watcher_ = std::thread(
+      [is_left, sampling = *options.sampling, hooks = std::move(hooks),
+       timers = std::move(spare_timers), stop = cover->stop_.get(),
+       alarm = bpf_map__fd(object.maps.timer_alarm)] {
+        pollfd awaited[] = {{stop, POLLIN}, {alarm, POLLIN}};
+        while (!is_left && poll(awaited, std::size(awaited), -1) < 0) {
+        }
+        if (awaited[0].revents != 0) return;
+        std::vector<const UniqueFd*> events;
+        events.reserve(timers.size());
+        for (const UniqueFd& timer : timers) events.push_back(&timer);
+        EnableOutOfStep(sampling, events);
+      });
+  return cover;
 }
 
-bool TimerCover::WasLeft() const {
-  return __atomic_load_n(&object_->bss->timer_cover.was_left,
-                         __ATOMIC_RELAXED) != 0;
-}
-
-void TimerCover::Detach() {
-  bpf_link__destroy(std::exchange(object_->links.cairn_place_moved, nullptr));
-  bpf_link__destroy(std::exchange(object_->links.cairn_place_new, nullptr));
+TimerCover::~TimerCover() {
+  if (!watcher_.joinable()) return;
+  eventfd_write(stop_.get(), 1);
+  watcher_.join();
 }
 
 }  // namespace cairn

@@ -1,11 +1,14 @@
 #ifndef CAIRN_USERSPACE_CAPTURE_TIMER_COVER_H_
 #define CAIRN_USERSPACE_CAPTURE_TIMER_COVER_H_
 
-#include <cstdint>
+#include <memory>
 #include <optional>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "userspace/base/unique_fd.h"
 #include "userspace/capture/capture_options.h"
 #include "userspace/capture/perf/cpu_set.h"
 
@@ -17,27 +20,29 @@ namespace cairn {
 // CPU even when BPF drops the sample.
 //
 // Anyone can change a thread's affinity, at any time. So two hooks in the
-// scheduler watch for a target that is put on a CPU without a timer, and wake
-// the reader, which then starts them all.
+// scheduler watch for a target that is put on a CPU without a timer. They wake
+// a thread of this class, which starts them all and ends. The reader could not
+// do it: it may be busy for long, and nothing counts the samples never taken.
 class TimerCover {
  public:
   // The CPUs that need a timer; nothing if that may be all of `online`.
   static std::optional<CpuSet> Choose(const CaptureOptions& options,
                                       const CpuSet& online);
-  // `object` has loaded the hooks, and outlives this.
-  static absl::StatusOr<TimerCover> Attach(cairn_bpf& object, CpuSet cpus,
-                                           const Target& target);
-
-  bool Contains(int cpu) const { return cpus_.contains(cpu); }
-  bool WasLeft() const;
-  void Detach();
+  // `object` has loaded the hooks, and outlives this. `spare_timers` are the
+  // disabled events of the CPUs outside `cpus`.
+  static absl::StatusOr<std::unique_ptr<TimerCover>> Watch(
+      cairn_bpf& object, const CpuSet& cpus, const CaptureOptions& options,
+      std::vector<UniqueFd> spare_timers);
+  TimerCover(const TimerCover&) = delete;
+  TimerCover& operator=(const TimerCover&) = delete;
+  // No timer is started after this.
+  ~TimerCover();
 
  private:
-  TimerCover(cairn_bpf& object, CpuSet cpus)
-      : object_(&object), cpus_(std::move(cpus)) {}
+  TimerCover() = default;
 
-  cairn_bpf* object_;
-  CpuSet cpus_;
+  UniqueFd stop_;
+  std::thread watcher_;
 };
 
 }  // namespace cairn

@@ -50,6 +50,8 @@ class ProcessTracker {
   // No sample from before `time_ns` may be outstanding.
   void AdvanceTo(int64_t time_ns);
 
+  // Begins to fetch the memory that At reads first.
+  void Prefetch(uint32_t pid) const { processes_.prefetch(pid); }
   // The process of a sample that has a user stack, as it was then; null if
   // events of that time were lost, and it may have had some. It holds until the
   // next advance.

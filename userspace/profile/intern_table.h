@@ -50,6 +50,15 @@ class InternTable {
 
   // Room for Append. Reserve makes room for Insert too.
   void ReserveRows(size_t count) { values_.reserve(count); }
+  // The same for what it reads next, once that has come.
+  template <typename Key>
+  void PrefetchValue(const Key& key) const {
+    if (slots_.empty()) return;
+    const uint32_t mask = slots_.size() - 1;
+    const uint32_t number = slots_[absl::HashOf(key) & mask] & mask;
+    if (number < size()) __builtin_prefetch(&values_[number]);
+  }
+
   void Reserve(size_t count) {
     values_.reserve(count);
     if (count * 2 >= slots_.size()) ResizeIndex(count);

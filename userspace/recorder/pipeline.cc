@@ -83,6 +83,8 @@ void Pipeline::Drain() {
 }
 
 void Pipeline::Handle(SampleEvent event) {
+  processes_.Prefetch(event.task.pid);
+  if (aggregator_) aggregator_->Prefetch(event.task);
   if (event.stack_copy != nullptr) account_.Count(Counter::kStackCopies);
   const std::optional<Unwinder::Result> user = unwinder_.Unwind(event);
   if (!user) return;
