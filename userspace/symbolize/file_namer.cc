@@ -53,6 +53,8 @@ Problem FileNamer::Name(const NamingJob& job, uint64_t most_bytes) {
           *cached.too_little_for_dwarf + (1 << 20)) {
     cached.too_little_for_dwarf.reset();
     answers.without_lines = {};
+    // It has told folded functions from aliases without DWARF.
+    cached.namer.reset();
   }
 
   std::vector<FrameId> frames = job.frames;
@@ -81,13 +83,23 @@ Problem FileNamer::Name(const NamingJob& job, uint64_t most_bytes) {
       cached.too_little_for_dwarf = room;
     }
     answers.sources.insert(namer.sources().begin(), namer.sources().end());
-  } else if (cached.problem == Problem::kMemoryLimit) {
+  } else if (cached.problem == Problem::kMemoryLimit &&
+             !job.module.in_kernel()) {
+    // kallsyms names the kernel all the same.
     Count(job.profile, Counter::kMemoryLimitNames, frames.size());
   }
 
   if (job.module.segments.empty()) job.module.segments = cached.segments;
   if (improved) job.module.fingerprint.Learn(cached.fingerprint);
   if (improved) Credit(job.module, answers.sources);
+  if (without_lines > 0) {
+    // Go has lines in a table of its own.
+    without_lines = std::min<size_t>(
+        without_lines, std::ranges::count_if(job.frames, [&](FrameId frame) {
+          const SourceLines& lines = job.profile.frames[frame].names.lines;
+          return lines.empty() || lines[0].line == 0;
+        }));
+  }
   if (without_lines > 0) Credit(job.module, {kDwarfGivenUp});
   Count(job.profile, Counter::kMemoryLimitLines, without_lines);
   return cached.problem;

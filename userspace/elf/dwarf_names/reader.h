@@ -42,6 +42,7 @@ class Reader {
   // From now on it keeps about this much at most. A call that needs more stops,
   // and Describe then fails as ResourceExhausted, which ends this reader's use.
   void LimitMemory(uint64_t bytes) { most_bytes_ = bytes; }
+  bool lacked_memory() const { return health_.memory.has_refused; }
 
   // For a reader that will be asked again and again. See KnownWindows.
   void RememberWindows() { remembers_windows_ = true; }

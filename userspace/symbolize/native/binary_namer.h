@@ -55,7 +55,9 @@ class BinaryNamer {
   void LimitDwarf(uint64_t bytes) { most_dwarf_bytes_ = bytes; }
   // Whether the last call went without it. During a call, whether it has by
   // now.
-  bool has_given_up_dwarf() const { return has_given_up_dwarf_; }
+  bool has_given_up_dwarf() const {
+    return has_given_up_dwarf_ || folded_.lacked_memory();
+  }
   uint64_t dwarf_bytes() const { return dwarf_ ? dwarf_->resident_bytes() : 0; }
   // Until a call needs it again.
   void CloseDwarf() { dwarf_.reset(); }

@@ -229,6 +229,7 @@ const FoldedFunctions::Definitions& FoldedFunctions::definitions() {
   };
   const std::unique_ptr<dwarf::Reader> dwarf = open_dwarf_();
   if (!dwarf || !dwarf->ListFunctions(kMaxListedDwarfBytes, add)) found = {};
+  lacked_memory_ = dwarf && dwarf->lacked_memory();
   return definitions_.emplace(std::move(found));
 }
 

@@ -42,6 +42,8 @@ class FoldedFunctions {
   // one.
   void AddRemains(SymbolTable& table, const Symbol& remains, ElfAddress start);
 
+  // If so, its answers are no better than without DWARF.
+  bool lacked_memory() const { return lacked_memory_; }
   uint64_t resident_bytes() const;
 
  private:
@@ -62,6 +64,7 @@ class FoldedFunctions {
   const Definitions& definitions();
 
   DwarfOpener open_dwarf_;
+  bool lacked_memory_ = false;
   bool linked_by_gold_ = false;
   bool linker_can_fold_ = false;
   std::optional<bool> has_rust_;
