@@ -45,7 +45,7 @@ BufferPlan PlanBuffers(const CaptureOptions& options, const CpuSet& cpus) {
       .rings = std::vector<CpuSet>(count),
       // A smaller one could not take the largest stack copy.
       .ring_size =
-          std::max(std::bit_ceil(SizeOfAllRings(options, cpus.size()) / count),
+          std::max(std::bit_floor(SizeOfAllRings(options, cpus.size()) / count),
                    kMebibyte),
       .mapping_pool_size = kMappingsPerCpu * std::max<size_t>(cpus.size(), 48)};
   // Neighbours, which are likely to share a cache.

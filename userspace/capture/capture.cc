@@ -218,8 +218,11 @@ absl::Status Capture::Start(int64_t start_ns) {
     }
   }
   if (covered_) {
-    ASSIGN_OR_RETURN(cover_, TimerCover::Watch(programs_->object(), *covered_,
-                                               options_, std::move(spare)));
+    ASSIGN_OR_RETURN(
+        cover_,
+        TimerCover::Watch(
+            programs_->object(), *covered_, *options_.sampling,
+            [&](uint32_t pid) { return MayBeTarget(pid); }, std::move(spare)));
   }
   if (options_.sampling) EnableOutOfStep(*options_.sampling, samplers);
   return absl::OkStatus();

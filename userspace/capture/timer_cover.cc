@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "userspace/base/errors.h"
+#include "userspace/base/proc_status.h"
 #include "userspace/capture/skeleton.h"
 
 namespace cairn {
@@ -27,7 +28,8 @@ std::optional<CpuSet> TimerCover::Choose(const CaptureOptions& options,
 }
 
 absl::StatusOr<std::unique_ptr<TimerCover>> TimerCover::Watch(
-    cairn_bpf& object, const CpuSet& cpus, const CaptureOptions& options,
+    cairn_bpf& object, const CpuSet& cpus, const Sampling& sampling,
+    absl::FunctionRef<bool(uint32_t pid)> is_target,
     std::vector<UniqueFd> spare_timers) {
   for (const int cpu : cpus) {
     object.bss->timer_cover.has_timer[cpu / 64] |= 1ULL << cpu % 64;
@@ -44,13 +46,14 @@ absl::StatusOr<std::unique_ptr<TimerCover>> TimerCover::Watch(
   std::unique_ptr<TimerCover> cover(new TimerCover);
   cover->stop_.Reset(eventfd(0, EFD_CLOEXEC));
   if (!cover->stop_.valid()) return ErrnoError("eventfd");
-  // A thread may have moved before the hooks were there.
-  const bool is_left =
-      !std::ranges::includes(cpus, AllowedCpus(options.target.pids));
-  cover->watcher_ = std::thread(
-      [is_left, sampling = *options.sampling, hooks = std::move(hooks),
-       timers = std::move(spare_timers), stop = cover->stop_.get(),
-       alarm = bpf_map__fd(object.maps.timer_alarm)] {
+  // A thread may have moved before the hooks were there, also a new child's.
+  std::vector<uint32_t> pids = NumberedEntries("/proc");
+  std::erase_if(pids, [&](uint32_t pid) { return !is_target(pid); });
+  const bool is_left = !std::ranges::includes(cpus, AllowedCpus(pids));
+  cover->watcher_ =
+      std::thread([is_left, sampling, hooks = std::move(hooks),
+                   timers = std::move(spare_timers), stop = cover->stop_.get(),
+                   alarm = bpf_map__fd(object.maps.timer_alarm)] {
         pollfd awaited[] = {{stop, POLLIN}, {alarm, POLLIN}};
         while (!is_left && poll(awaited, std::size(awaited), -1) < 0) {
         }

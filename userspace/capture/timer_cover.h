@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "userspace/base/unique_fd.h"
 #include "userspace/capture/capture_options.h"
@@ -31,7 +32,8 @@ class TimerCover {
   // `object` has loaded the hooks, and outlives this. `spare_timers` are the
   // disabled events of the CPUs outside `cpus`.
   static absl::StatusOr<std::unique_ptr<TimerCover>> Watch(
-      cairn_bpf& object, const CpuSet& cpus, const CaptureOptions& options,
+      cairn_bpf& object, const CpuSet& cpus, const Sampling& sampling,
+      absl::FunctionRef<bool(uint32_t pid)> is_target,
       std::vector<UniqueFd> spare_timers);
   TimerCover(const TimerCover&) = delete;
   TimerCover& operator=(const TimerCover&) = delete;

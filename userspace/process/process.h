@@ -22,6 +22,7 @@ struct Process {
   // That of its last sample whose mappings were known, and how many losses of
   // task events it is known to have come through.
   uint64_t mapping_stamp = 0;
+  int64_t stamped_ns = 0;
   uint64_t losses_passed = 0;
   // No two states of any address spaces share a number.
   uint64_t version = 0;

@@ -97,6 +97,7 @@ Process* ProcessTracker::At(const SampledTask& task, int64_t time_ns) {
   }
   if (is_outdated) Snapshot(task.pid);
   process.mapping_stamp = task.mapping_stamp;
+  process.stamped_ns = time_ns;
   process.address_space_token = task.address_space;
   if (process.newest_code) NoticeMovedCode(process, task.tid);
   if (process.copy_searches_left > 0 &&
@@ -145,6 +146,7 @@ void ProcessTracker::SearchForCopiedCode(Process& process) {
 
 void ProcessTracker::ExpectCodeAt(Process& process, RuntimeAddress address) {
   if (replayed_until_ns_ < process.next_rescan_ns ||
+      replayed_until_ns_ <= lost_until_ns_ ||
       process.memory.Find(address) != nullptr)
     return;
   // A snapshot that lacks it too, as of a process that is gone, would only
@@ -169,6 +171,10 @@ void ProcessTracker::Apply(const TaskEvent& event) {
   if (event.kind == Kind::kLoss) {
     ++losses_;
     lost_until_ns_ = std::max(lost_until_ns_, event.until_ns);
+    // That of a CPU which has come online is learned after samples of its time.
+    for (auto& [pid, process] : processes_) {
+      if (process.stamped_ns >= event.time_ns) process.mapping_stamp = 0;
+    }
   }
   if (event.time_ns <= lost_until_ns_ && event.kind != Kind::kLeaderExit)
     return;

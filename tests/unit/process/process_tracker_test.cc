@@ -65,6 +65,21 @@ TEST_F(Tracking, NothingFromBeforeALossIsTrusted) {
   EXPECT_EQ(PathAt(45, kParent), "none");
 }
 
+TEST_F(Tracking, AStampVouchesOnlyIfItIsFromBeforeTheLoss) {
+  const auto is_trusted = [&](uint32_t pid, int64_t time) {
+    return tracker_.At({.pid = pid, .tid = pid, .mapping_stamp = 7}, time) !=
+           nullptr;
+  };
+  for (const uint32_t pid : {kParent, kChild}) Send(Kind::kExec, 10, pid);
+  EXPECT_TRUE(is_trusted(kParent, 20));
+  EXPECT_TRUE(is_trusted(kChild, 32));
+  // It is reported late, and has not ended.
+  events_.push_back({Kind::kLoss, 30, INT64_MAX});
+  const int64_t later = MonotonicNanos() + kNanosPerSecond;
+  EXPECT_TRUE(is_trusted(kParent, later));
+  EXPECT_FALSE(is_trusted(kChild, later));
+}
+
 TEST_F(Tracking, AnExecThatWasMissedShowsInTheToken) {
   Send(Kind::kExec, 10, kParent);
   Map(20, kParent, "/first");

@@ -13,6 +13,24 @@
 #include "userspace/base/status_macros.h"
 
 namespace cairn {
+namespace {
+
+// Out of range if the thread is gone.
+size_t LastCpuOf(uint32_t tid) {
+  constexpr size_t kFieldAfterName = 37;
+  const std::string stat =
+      ReadFile(absl::StrCat("/proc/", tid, "/task/", tid, "/stat"))
+          .value_or("");
+  const std::vector<absl::string_view> fields =
+      absl::StrSplit(absl::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  size_t cpu = 0;
+  return fields.size() > kFieldAfterName &&
+                 absl::SimpleAtoi(fields[kFieldAfterName], &cpu)
+             ? cpu
+             : CAIRN_MAX_CPUS;
+}
+
+}  // namespace
 
 absl::StatusOr<CpuSet> ParseCpuList(absl::string_view list) {
   CpuSet cpus;
@@ -45,6 +63,8 @@ CpuSet AllowedCpus(const std::vector<uint32_t>& pids) {
       decltype(all) own = {};
       sched_getaffinity(tid, sizeof(own), own);
       CPU_OR_S(sizeof(all), all, all, own);
+      // A sleeper stays there until it wakes, whatever its affinity has become.
+      CPU_SET_S(LastCpuOf(tid), sizeof(all), all);
     }
   }
   CpuSet cpus;

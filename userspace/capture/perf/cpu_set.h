@@ -17,7 +17,7 @@ absl::StatusOr<CpuSet> ParseCpuList(absl::string_view list);
 
 absl::StatusOr<CpuSet> OnlineCpus();
 
-// Those on which some thread of these processes may run now.
+// Those on which some thread of these processes may run now, or last ran.
 CpuSet AllowedCpus(const std::vector<uint32_t>& pids);
 
 // A number that changes each time the CPU comes online. It shows a CPU that
