@@ -43,9 +43,11 @@ def write_long_recording(path: Path, samples: int) -> Path:
 
 def record_page(page: Path, samples: int) -> harness.Cost:
     """A sample at each page fault. The peak is cairn's, since the program is smaller."""
-    # At this rate cairn sheds some samples, so there are faults to spare.
-    faults = ("import mmap\n"
-              f"for _ in range({samples} // 180): mmap.mmap(-1, 250 * 4096)[::4096]")
+    # It pauses, since cairn would shed some samples at full speed.
+    faults = ("import mmap, time\n"
+              f"for _ in range({samples} // 230):\n"
+              "    mmap.mmap(-1, 250 * 4096)[::4096]\n"
+              "    time.sleep(0.0005)")
     cost = harness.run([CAIRN, "record", "-o", page, "-e", "page-faults", "-c", 1, "--",
                         sys.executable, "-c", faults])
     if int(cost.err.split("Stored:")[1].split()[0].replace(",", "")) < samples:

@@ -1,7 +1,8 @@
 #include "userspace/formats/raw/chunk.h"
 
 #include <libdeflate.h>
-#include <zlib.h>
+
+#include <memory>
 
 #include "absl/strings/str_cat.h"
 #include "userspace/base/byte_reader.h"
@@ -44,16 +45,19 @@ bool IsSealed(absl::string_view header) {
 
 std::optional<ByteWriter> Deflate(absl::string_view payload) {
   constexpr size_t kWorthTrying = 96;
-  constexpr int kLevel = 3;  // The best of zlib's fast levels.
+  constexpr int kLevel = 1;  // The recorder writes as it samples.
   if (payload.size() < kWorthTrying) return std::nullopt;
-  uLongf size = payload.size() - 8;
-  std::string stream(size, '\0');
-  if (compress2(reinterpret_cast<Bytef*>(stream.data()), &size,
-                reinterpret_cast<const Bytef*>(payload.data()), payload.size(),
-                kLevel) != Z_OK ||
-      payload.size() > size * kMaxInflation) {
-    return std::nullopt;
-  }
+  const std::unique_ptr<libdeflate_compressor,
+                        decltype(&libdeflate_free_compressor)>
+      compressor(libdeflate_alloc_compressor(kLevel),
+                 libdeflate_free_compressor);
+  if (compressor == nullptr) return std::nullopt;
+  std::string stream(payload.size() - 8, '\0');
+  // 0 if it does not fit.
+  const size_t size =
+      libdeflate_zlib_compress(compressor.get(), payload.data(), payload.size(),
+                               stream.data(), stream.size());
+  if (payload.size() > size * kMaxInflation) return std::nullopt;
   ByteWriter body;
   body.U32(payload.size());
   body.Bytes({stream.data(), size});
