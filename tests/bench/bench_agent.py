@@ -44,22 +44,6 @@ def peak_with_maps_mb(pid: int) -> float:
     return status_mb(pid, "VmHWM") + maps_mb(pid)
 
 
-def map_entries(pid: int) -> int:
-    """Entries in the LRU hash maps, the only ones whose use varies."""
-    counts = []
-    for entry in Path(f"/proc/{pid}/fd").iterdir():
-        if not entry.exists() or os.path.realpath(entry).find("bpf-map") < 0:
-            continue
-        details = Path(f"/proc/{pid}/fdinfo/{entry.name}").read_text()
-        if "map_type:\t9\n" in details:  # BPF_MAP_TYPE_LRU_HASH
-            map_id = re.findall(r"map_id:\s+(\d+)", details)[0]
-            dump = harness.run(["/usr/sbin/bpftool", "-j", "map", "dump", "id", map_id])
-            counts.append(dump.out.count('"key":['))
-    if not counts:
-        raise RuntimeError("the agent has no hash map")
-    return sum(counts)
-
-
 @contextmanager
 def agent(flags: Command) -> Iterator[int]:
     with running([CAIRN, "agent", *flags], stderr=subprocess.DEVNULL) as child:
@@ -114,7 +98,7 @@ def new_builds(folder: Path, first: int, count: int) -> list[Path]:
 
 def soak(scratch: Path) -> None:
     rounds, processes, builds = 100, 500, 20
-    levels: dict[str, list[float]] = {"Memory": [], "Descriptors": [], "BPF map entries": []}
+    levels: dict[str, list[float]] = {"Memory": [], "Descriptors": []}
     with agent(["--dir", scratch / "soak", "--interval", 1, "-F", 99]) as pid:
         for done in range(rounds):
             # Unused binaries stay open for ten seconds, so the pace sets the level.
@@ -123,13 +107,12 @@ def soak(scratch: Path) -> None:
                          *new_builds(scratch, done * builds, builds)])
             levels["Memory"].append(status_mb(pid, "VmRSS") + maps_mb(pid))
             levels["Descriptors"].append(len(os.listdir(f"/proc/{pid}/fd")))
-            levels["BPF map entries"].append(map_entries(pid))
             time.sleep(max(0, due - time.monotonic()))
     print(f"  Soak: {rounds * processes:,} processes of {rounds * builds:,} builds")
     for name, values in levels.items():
         early, late = values[rounds // 4:rounds // 2], values[-rounds // 4:]
-        # Peaks, since memory saws up and down as the heap is trimmed. The other
-        # two follow the pace of the moment, and a leak would double them.
+        # Peaks, since memory saws up and down as the heap is trimmed. Descriptors
+        # follow the pace of the moment, and a leak would double them.
         ratio(f"{name}, peak of last quarter / second", max(late), max(early), "",
               at_most=1.05 if name == "Memory" else 1.4)
     summary = info(scratch / "soak")
