@@ -29,7 +29,7 @@ def stack_copies(scratch: Path) -> None:
     for name, processes, libraries, pause_us, warm_up in (
             ("320 hot libraries", 1, 320, 0, 3), ("2,000 live processes", 2000, 4, 2000000, 15)):
         crowd: Command = [WORKLOADS / "crowd", processes, 1000, pause_us,
-                 *make_libraries(scratch, libraries)]
+                          *make_libraries(scratch, libraries)]
         share = share_with_copies_once_warm(scratch / "warm.cairn", ["--", *crowd], warm_up)
         figure(f"Samples with a stack copy once warm, {name}", share, "%", at_most=2)
 
