@@ -126,7 +126,9 @@ uint32_t Replay::LookUpRuleIndex(uint32_t pid, uint64_t address) const {
                                                    cairn_table_size(place));
   const cairn_mapping* found =
       std::ranges::upper_bound(table, address, {}, &cairn_mapping::start);
-  if (found-- == table.begin() || address - found->start >= found->size ||
+  if (found == table.begin()) return 0;
+  --found;
+  if (address - found->start >= found->size ||
       found->seal != cairn_seal_of(found, cairn_process_hash(pid, pid))) {
     return 0;
   }
