@@ -40,4 +40,17 @@ std::vector<uint32_t> NumberedEntries(const std::string& folder) {
   return numbers;
 }
 
+std::vector<uint64_t> ReadStatFields(const std::string& path) {
+  const std::string text = ReadFile(path).value_or("");
+  if (text.empty()) return {};
+  // The second field is the name, which may hold anything.
+  std::vector<uint64_t> fields(2);
+  for (const absl::string_view word : absl::StrSplit(
+           absl::string_view(text).substr(text.rfind(')') + 1), ' ')) {
+    uint64_t value = 0;
+    fields.push_back(absl::SimpleAtoi(word, &value) ? value : 0);
+  }
+  return fields;
+}
+
 }  // namespace cairn

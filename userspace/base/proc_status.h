@@ -25,6 +25,10 @@ class ProcStatus {
 // The entries of a folder such as /proc whose names are numbers.
 std::vector<uint32_t> NumberedEntries(const std::string& folder);
 
+// The numbers in a task's `stat` file in /proc, indexed as in proc(5). Other
+// fields are 0, and there are none if the task is gone.
+std::vector<uint64_t> ReadStatFields(const std::string& path);
+
 }  // namespace cairn
 
 #endif  // CAIRN_USERSPACE_BASE_PROC_STATUS_H_

@@ -2,30 +2,20 @@
 
 #include <unistd.h>
 
-#include <string>
 #include <vector>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "userspace/base/clock.h"
-#include "userspace/base/file.h"
+#include "userspace/base/proc_status.h"
 
 namespace cairn {
 
 ProcStat ReadProcStat(Host host, uint32_t pid) {
   constexpr uint64_t kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
-  const std::string text = ReadFile(host.proc.PathOf(pid, "stat")).value_or("");
-  if (text.empty()) return {};
-  // The second field is the name, which may hold anything.
-  const std::vector<absl::string_view> fields =
-      absl::StrSplit(absl::string_view(text).substr(text.rfind(')') + 1), ' ');
-  // Numbered as in proc(5).
+  const std::vector<uint64_t> fields =
+      ReadStatFields(host.proc.PathOf(pid, "stat"));
+  if (fields.empty()) return {};
   const auto field = [&](size_t number) {
-    uint64_t value = 0;
-    return number - 2 < fields.size() &&
-                   absl::SimpleAtoi(fields[number - 2], &value)
-               ? value
-               : 0;
+    return number < fields.size() ? fields[number] : 0;
   };
   // A start before our time namespace's boot is shown wrapped around.
   const auto since_boot_ns = static_cast<int64_t>(field(22) * ProcTickNanos());

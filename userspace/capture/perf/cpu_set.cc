@@ -17,17 +17,10 @@ namespace {
 
 // Out of range if the thread is gone.
 size_t LastCpuOf(uint32_t tid) {
-  constexpr size_t kFieldAfterName = 37;
-  const std::string stat =
-      ReadFile(absl::StrCat("/proc/", tid, "/task/", tid, "/stat"))
-          .value_or("");
-  const std::vector<absl::string_view> fields =
-      absl::StrSplit(absl::string_view(stat).substr(stat.rfind(')') + 1), ' ');
-  size_t cpu = 0;
-  return fields.size() > kFieldAfterName &&
-                 absl::SimpleAtoi(fields[kFieldAfterName], &cpu)
-             ? cpu
-             : CAIRN_MAX_CPUS;
+  constexpr size_t kProcessor = 39;
+  const std::vector<uint64_t> fields =
+      ReadStatFields(absl::StrCat("/proc/", tid, "/task/", tid, "/stat"));
+  return kProcessor < fields.size() ? fields[kProcessor] : CAIRN_MAX_CPUS;
 }
 
 }  // namespace
@@ -56,6 +49,7 @@ absl::StatusOr<CpuSet> OnlineCpus() {
 }
 
 CpuSet AllowedCpus(const std::vector<uint32_t>& pids) {
+  const int online = OnlineCpus().value_or(CpuSet()).size();
   cpu_set_t all[CAIRN_MAX_CPUS / CPU_SETSIZE] = {};
   for (const uint32_t pid : pids) {
     for (const uint32_t tid :
@@ -63,6 +57,8 @@ CpuSet AllowedCpus(const std::vector<uint32_t>& pids) {
       decltype(all) own = {};
       sched_getaffinity(tid, sizeof(own), own);
       CPU_OR_S(sizeof(all), all, all, own);
+      // Most threads are bound to no CPU, and then there is nothing to add.
+      if (CPU_COUNT_S(sizeof(own), own) == online) continue;
       // A sleeper stays there until it wakes, whatever its affinity has become.
       CPU_SET_S(LastCpuOf(tid), sizeof(all), all);
     }
