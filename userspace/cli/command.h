@@ -14,6 +14,9 @@
 
 namespace cairn {
 
+// What `record` writes, and reading commands read, unless a file is named.
+inline constexpr char kDefaultProfile[] = "profile.cairn";
+
 // Where a flag's value goes. A bool takes no value; a vector repeats.
 using FlagTarget =
     std::variant<bool*, std::string*, std::optional<std::string>*,
@@ -29,7 +32,8 @@ class Flags {
   // `names` is like "-F,--freq" and `value_name` like "HZ".
   virtual void Option(const std::string& names, const std::string& value_name,
                       FlagTarget target, const std::string& help) = 0;
-  // A required positional argument; a vector takes one or more.
+  // A positional argument; a vector takes one or more. It is required, unless
+  // `target` already holds a default.
   virtual void Argument(const std::string& name, FlagTarget target,
                         const std::string& help) = 0;
   // The command line to launch, from "--" or else from its first word on.

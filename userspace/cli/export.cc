@@ -18,8 +18,7 @@ namespace {
 class ExportCommand : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Argument("FILE", &files_,
-                   "Raw profiles, pprof files, folded text, folders, or -");
+    DeclareFiles(flags, files_);
     flags.Option("-f,--format", "FORMAT", &format_,
                  ExportFormatNames() + " (default: by OUT's ending)");
     flags.Option("-o,--output", "OUT", &output_,

@@ -14,7 +14,8 @@ class InfoCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Argument("FILE", &file_,
-                   "A raw profile, a pprof file, folded text, a folder, or -");
+                   "A raw profile, a pprof file, folded text, a folder, or - "
+                   "(default: profile.cairn)");
     flags.Option("--json", "", &json_, "Print one JSON object");
     DeclarePeriod(flags, options_);
     flags.Footer("Example:  cairn info --json profile.cairn");
@@ -28,7 +29,7 @@ class InfoCommand : public Command {
   }
 
  private:
-  std::string file_;
+  std::string file_ = kDefaultProfile;
   bool json_ = false;
   InputOptions options_{.messages = PrintedMessages()};
 };

@@ -60,7 +60,9 @@ class Subcommand : public Flags {
   }
   void Argument(const std::string& name, FlagTarget target,
                 const std::string& help) override {
-    Add(name, target, help)->type_name("")->required();
+    const bool has_default = std::visit(
+        []<typename T>(const T* value) { return *value != T(); }, target);
+    Add(name, target, help)->type_name("")->required(!has_default);
   }
   void CommandToLaunch(std::vector<std::string>* target) override {
     launched_ = target;

@@ -162,7 +162,7 @@ class RecordCommand : public Command {
   }
 
   CaptureFlags capture_;
-  std::string output_ = "profile.cairn";
+  std::string output_ = kDefaultProfile;
   std::optional<int64_t> frequency_;
   std::string event_ = "cpu-clock";
   std::optional<int64_t> period_;

@@ -8,7 +8,7 @@
 #include "userspace/cli/view_flags.h"
 #include "userspace/query/export/output.h"
 #include "userspace/query/tables/callers.h"
-#include "userspace/query/tables/summary.h"
+#include "userspace/query/tables/heading.h"
 #include "userspace/query/tables/top_functions.h"
 
 namespace cairn {
@@ -19,8 +19,7 @@ constexpr size_t kReportRows = 30;
 class ReportCommand : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Argument("FILE", &files_,
-                   "Raw profiles, pprof files, folded text, folders, or -");
+    DeclareFiles(flags, files_);
     flags.Option("-n,--top", "N", &top_,
                  "How many functions to list; 0 for all (default: 30)");
     flags.Option("--sort", "self|total", &sort_,

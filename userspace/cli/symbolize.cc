@@ -47,7 +47,9 @@ class SymbolizeCommand : public Command {
                  "A .build-id tree, or any folder of binaries and debug files");
     flags.Option("-o,--output", "OUT", &output_,
                  "The named profile, which may be FILE itself (required)");
-    flags.Argument("FILE", &file_, "A profile, such as from --no-symbolize");
+    flags.Argument(
+        "FILE", &file_,
+        "A profile, such as from --no-symbolize (default: profile.cairn)");
     flags.Footer(
         "Files are matched by build ID, and also sought at their recorded "
         "paths,\nin /usr/lib/debug and on the servers in DEBUGINFOD_URLS. "
@@ -82,7 +84,7 @@ class SymbolizeCommand : public Command {
  private:
   std::vector<std::string> debug_dirs_;
   std::string output_;
-  std::string file_;
+  std::string file_ = kDefaultProfile;
 };
 
 const bool kSymbolizeRegistered = RegisterCommand<SymbolizeCommand>(

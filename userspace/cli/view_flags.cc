@@ -108,6 +108,13 @@ absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
   return std::move(selection.profile);
 }
 
+void DeclareFiles(Flags& flags, std::vector<std::string>& files) {
+  files = {kDefaultProfile};
+  flags.Argument("FILE", &files,
+                 "Raw profiles, pprof files, folded text, folders, or - "
+                 "(default: profile.cairn)");
+}
+
 void DeclarePeriod(Flags& flags, InputOptions& options) {
   flags.Option("--since", "TIME", &options.since,
                "Only profiles that reach past this time, such as 03:10, "

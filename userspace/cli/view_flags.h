@@ -45,6 +45,9 @@ class ViewFlags {
   InputOptions inputs_{.messages = PrintedMessages()};
 };
 
+// Adds FILE..., which is what `record` writes unless any are given.
+void DeclareFiles(Flags& flags, std::vector<std::string>& files);
+
 // Adds --since and --until.
 void DeclarePeriod(Flags& flags, InputOptions& options);
 

@@ -11,6 +11,7 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/profile/views/call_tree.h"
 #include "userspace/profile/views/function_table.h"
+#include "userspace/query/tables/find_function.h"
 #include "userspace/query/tables/text_table.h"
 
 namespace cairn {
@@ -19,51 +20,6 @@ namespace {
 // Beyond the direct callers, rarer ways are left out.
 constexpr double kLeastCallerShare = 0.02;
 constexpr uint32_t kDeepestCaller = 24;
-constexpr size_t kCandidatesListed = 5;
-
-// By name: whether it is the function that the user means.
-absl::StatusOr<std::vector<bool>> ChooseFunction(
-    const CallTree& tree, const std::vector<FunctionAmounts>& sums,
-    const std::string& asked) {
-  std::vector<bool> chosen(tree.names.size());
-  const auto choose = [&](auto matches) {
-    std::map<absl::string_view, uint64_t> functions;
-    for (size_t i = 0; i < chosen.size(); ++i) {
-      chosen[i] = sums[i].total > 0 && matches(tree.names[i]);
-      if (chosen[i]) functions[tree.names[i].function()] += sums[i].total;
-    }
-    return functions;
-  };
-  const auto is_exact = [&](const CallTree::Name& name) {
-    return name.text == asked || name.function() == asked ||
-           absl::StrCat(name.function(), " (", name.module, ")") == asked;
-  };
-  const auto is_overload = [&](const CallTree::Name& name) {
-    return absl::StartsWith(name.function(), asked + "(");
-  };
-  if (!choose(is_exact).empty() || !choose(is_overload).empty()) return chosen;
-
-  const auto similar = choose([&](const CallTree::Name& name) {
-    return absl::StrContains(name.function(), asked);
-  });
-  if (similar.size() == 1) return chosen;
-  if (similar.empty()) {
-    return absl::NotFoundError(
-        absl::StrCat("no function '", asked,
-                     "' is in the profile; 'cairn report --top 0' lists all"));
-  }
-  std::vector<std::pair<uint64_t, absl::string_view>> heaviest;
-  heaviest.reserve(similar.size());
-  for (const auto& [name, total] : similar) heaviest.emplace_back(total, name);
-  std::ranges::sort(heaviest, std::greater());
-  std::string message =
-      absl::StrCat("'", asked, "' is part of ", similar.size(),
-                   " names; choose one, such as");
-  for (size_t i = 0; i < std::min(heaviest.size(), kCandidatesListed); ++i) {
-    absl::StrAppend(&message, i == 0 ? " '" : ", '", heaviest[i].second, "'");
-  }
-  return absl::NotFoundError(message);
-}
 
 }  // namespace
 
@@ -75,7 +31,7 @@ absl::StatusOr<std::string> FormatCallers(const Profile& profile,
   const std::vector<uint64_t> self = tree.SelfAmounts(profile, measure);
   const std::vector<uint64_t> totals = tree.Totals(self);
   ASSIGN_OR_RETURN(const std::vector<bool> chosen,
-                   ChooseFunction(tree, SumByFunction(tree, self), function));
+                   FindFunction(tree, SumByFunction(tree, self), function));
   const uint32_t first = std::ranges::find(chosen, true) - chosen.begin();
   const bool is_one_name = std::ranges::count(chosen, true) == 1;
 

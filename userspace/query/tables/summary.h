@@ -6,7 +6,6 @@
 
 #include "userspace/profile/profile.h"
 #include "userspace/profile/views/statistics.h"
-#include "userspace/profile/views/view.h"
 #include "userspace/query/tables/text_table.h"
 
 namespace cairn {
@@ -17,9 +16,6 @@ namespace cairn {
 std::vector<TextRow> SummaryRows(const Profile& profile,
                                  const Statistics& statistics,
                                  size_t most_explained = 3);
-
-// "wall: 3.10 s (1.00 s on CPU, 2.00 s blocked, 100.0 ms runnable)"
-std::string ReportHeading(const Profile& profile, const View& view);
 
 }  // namespace cairn
 
