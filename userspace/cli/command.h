@@ -33,7 +33,7 @@ class Flags {
   virtual void Option(const std::string& names, const std::string& value_name,
                       FlagTarget target, const std::string& help) = 0;
   // A positional argument; a vector takes one or more. It is required, unless
-  // `target` already holds a default.
+  // `target` is an optional or already holds a default.
   virtual void Argument(const std::string& name, FlagTarget target,
                         const std::string& help) = 0;
   // The command line to launch, from "--" or else from its first word on.

@@ -1,11 +1,15 @@
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
@@ -15,14 +19,17 @@
 #include "userspace/formats/svg_writer.h"
 #include "userspace/profile/merge/merge_info.h"
 #include "userspace/profile/views/comparison.h"
+#include "userspace/profile/views/statistics.h"
 #include "userspace/query/export/exporters.h"
 #include "userspace/query/export/output.h"
-#include "userspace/query/tables/changes.h"
+#include "userspace/query/tables/change_formats.h"
+#include "userspace/query/tables/heading.h"
 
 namespace cairn {
 namespace {
 
 constexpr size_t kDiffRows = 30;
+constexpr int kExitRegressed = 3;
 
 void NoteUnlikeBuilds(const std::vector<std::string>& modules) {
   constexpr size_t kMostListed = 3;
@@ -39,69 +46,218 @@ void NoteUnlikeBuilds(const std::vector<std::string>& modules) {
       "offsets], unless --debug-dir names it"));
 }
 
+// One of the two things that are compared.
+struct Input {
+  std::string path;
+  std::optional<std::string> window;  // "FROM..TO"
+
+  std::string name() const { return window ? path + " " + *window : path; }
+};
+
+// Says what, other than the program, may have changed the amounts.
+void WarnOfUnlikeAmounts(const Profile& before, const Profile& after,
+                         bool has_windows) {
+  for (const Profile* profile : {&before, &after}) {
+    const uint64_t lost = CountLost(profile->info);
+    if (Percent(lost, profile->info.Get(Counter::kTaken)) > 1) {
+      PrintWarning(absl::StrCat(
+          "the ", profile == &before ? "earlier" : "later", " recording lost ",
+          Counted(lost, "sample", "samples"), ", so its amounts are too low"));
+    }
+  }
+  if ((before.info.event == kUnknownEvent) !=
+      (after.info.event == kUnknownEvent)) {
+    PrintWarning(
+        "only one profile says how often it sampled; the other is taken to be "
+        "the same");
+  }
+  // A command that takes longer is what the comparison is meant to find.
+  const auto [shorter, longer] =
+      std::minmax(before.info.duration_ns, after.info.duration_ns);
+  if (!has_windows && after.info.Get(Property::kCommand).empty() &&
+      shorter > 0 && Percent(shorter, longer) < 95) {
+    PrintWarning(absl::StrCat(
+        "the recordings last ", FormatDuration(before.info.duration_ns),
+        " and ", FormatDuration(after.info.duration_ns),
+        "; to compare them second for second, add --before .. --after .."));
+  }
+}
+
 class DiffCommand : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Argument("BEFORE", &before_, "A profile, or a folder of them");
-    flags.Argument("AFTER", &after_, "The one to compare with it");
+    flags.Argument("BEFORE", &before_.path, "A profile, or a folder of them");
+    flags.Argument("AFTER", &after_path_,
+                   "The one to compare with it (default, with --before and "
+                   "--after: the same)");
     flags.Option("-o,--output", "OUT", &output_,
                  "A red and blue flame graph if OUT ends in .html or .svg; "
                  "otherwise the table");
     flags.Option("-n,--top", "N", &top_,
                  "How many functions to list; 0 for all (default: 30)");
+    flags.Option("--absolute", "", &absolute_, "Compare amounts, not shares");
+    flags.Option(
+        "--fail-above", "PERCENT", &limit_,
+        "Exit with 3 if the total, or a function's self amount, grew by "
+        "more than this percent of the earlier total, beyond noise; "
+        "implies --absolute");
+    flags.Option("--json", "", &json_, "Print one JSON object for the table");
+    flags.Option("--before", "FROM..TO", &before_.window,
+                 "Only this window of BEFORE, such as 03:00..03:10");
+    flags.Option("--after", "FROM..TO", &after_.window,
+                 "Only this window of AFTER");
     view_flags_.Declare(flags);
     flags.Footer(
         "Examples:\n"
         "  cairn diff before.cairn after.cairn\n"
-        "  cairn diff -o diff.html before.cairn after.cairn");
+        "  cairn diff -o diff.html before.cairn after.cairn\n"
+        "  cairn diff --fail-above 5 main.cairn branch.cairn\n"
+        "  cairn diff --before 03:00..03:10 --after 03:10..03:20 "
+        "/var/lib/cairn");
   }
 
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const size_t top, RowLimit(top_, kDiffRows));
-    const std::optional<ExportFormat> format = ExportFormatOfPath(output_);
-    if (format && format->name != "html" && format->name != "svg") {
-      return UsageError(absl::StrCat("a comparison cannot be written as ",
-                                     format->name,
-                                     "; use .html, .svg or .txt"));
-    }
-    if (before_ == "-" && after_ == "-") {
-      return UsageError("only one of the two can be standard input");
-    }
-    RETURN_IF_ERROR(RefuseToReplaceInput(output_, {before_, after_}));
+    ASSIGN_OR_RETURN(const std::optional<double> limit, ParseLimit());
+    ASSIGN_OR_RETURN(const std::optional<ExportFormat> picture,
+                     ChoosePicture());
+    RETURN_IF_ERROR(SettleInputs());
     ASSIGN_OR_RETURN(Profile before, Load(before_));
+    const Coverage earlier = view_flags_.coverage();
     ASSIGN_OR_RETURN(Profile after, Load(after_));
-    if (!SampleAlike(before, after)) {
-      PrintWarning(absl::StrCat(before_, " samples ", before.info.event,
-                                " and ", after_, " samples ", after.info.event,
-                                ", so their shares are of different things"));
+    const Coverage later = view_flags_.coverage();
+
+    ComparisonOptions options = {.absolute = absolute_ || limit};
+    if (has_windows() && earlier.recorded_ns > 0 && later.recorded_ns > 0) {
+      options.stretch = Percent(later.recorded_ns, earlier.recorded_ns) / 100;
     }
-    const Comparison comparison(
-        std::move(before), std::move(after),
-        view_flags_.view().WithStates(format.has_value()));
+    RETURN_IF_ERROR(CheckAlike(before, after, options.absolute));
+    const View view = view_flags_.view().WithStates(picture.has_value());
+    std::string subject = SubjectOf(after, *view.metric);
+    const Comparison comparison(std::move(before), std::move(after), view,
+                                options);
     NoteUnlikeBuilds(comparison.unlike_builds());
-    const std::string title = ToPrintable(before_ + " → " + after_);
-    RETURN_IF_ERROR(WriteOutput(output_, [&](ByteSink& sink) {
-      if (!format) return sink.Write(FormatChanges(comparison, top));
-      return format->name == "html"
-                 ? WriteHtmlComparison(comparison, title, sink)
-                 : WriteSvgComparison(comparison, title, sink);
-    }));
-    return 0;
+
+    const std::vector<FunctionChange> functions = CompareFunctions(comparison);
+    ChangeReport report = {
+        comparison,      std::move(subject),
+        earlier,         later,
+        options.stretch, absl::MakeSpan(functions).subspan(0, top)};
+    if (limit)
+      report.regressions = FindRegressions(comparison, functions, *limit);
+    RETURN_IF_ERROR(Write(report, picture));
+    if (!report.regressions) return 0;
+    PrintNote(DescribeRegressions(comparison, *report.regressions));
+    return report.regressions->any() ? kExitRegressed : 0;
   }
 
  private:
-  absl::StatusOr<Profile> Load(const std::string& file) {
-    ASSIGN_OR_RETURN(Profile profile, view_flags_.Load({file}, {}));
-    if (profile.samples.empty()) {
-      return absl::FailedPreconditionError(file + " has nothing to compare");
+  bool has_windows() const { return before_.window || after_.window; }
+
+  absl::StatusOr<std::optional<double>> ParseLimit() const {
+    if (!limit_) return std::nullopt;
+    double percent = 0;
+    if (absl::SimpleAtod(absl::StripSuffix(*limit_, "%"), &percent) &&
+        percent >= 0 && std::isfinite(percent)) {
+      return percent;
+    }
+    return UsageError("--fail-above needs a percentage of 0 or more, not '" +
+                      *limit_ + "'");
+  }
+
+  // Nothing for the table or its JSON.
+  absl::StatusOr<std::optional<ExportFormat>> ChoosePicture() {
+    json_ |= output_.ends_with(".json");
+    const std::optional<ExportFormat> format = ExportFormatOfPath(output_);
+    if (!format || output_.ends_with(".json")) return std::nullopt;
+    if (json_) return UsageError("--json cannot be written as " + output_);
+    if (format->name == "html" || format->name == "svg") return format;
+    return UsageError(absl::StrCat("a comparison cannot be written as ",
+                                   format->name,
+                                   "; use .html, .svg, .json or .txt"));
+  }
+
+  absl::Status SettleInputs() {
+    if (!after_path_ && !(before_.window && after_.window)) {
+      return UsageError(
+          "give two profiles, or two windows of one with --before and --after");
+    }
+    after_.path = after_path_.value_or(before_.path);
+    if (before_.path == "-" && after_.path == "-") {
+      return UsageError("only one of the two can be standard input");
+    }
+    if (has_windows() &&
+        (view_flags_.inputs().from || view_flags_.inputs().to)) {
+      return UsageError(
+          "--before and --after take the place of --from and --to");
+    }
+    return RefuseToReplaceInput(output_, {before_.path, after_.path});
+  }
+
+  absl::StatusOr<Profile> Load(const Input& input) {
+    if (has_windows()) {
+      const std::vector<std::string> bounds =
+          absl::StrSplit(input.window.value_or(".."), "..");
+      if (bounds.size() != 2) {
+        return UsageError(
+            "a window is FROM..TO, such as 03:00..03:10 or 0..30, not '" +
+            *input.window + "'");
+      }
+      const auto bound = [](const std::string& text) {
+        return text.empty() ? std::nullopt : std::optional(text);
+      };
+      view_flags_.inputs().from = bound(bounds[0]);
+      view_flags_.inputs().to = bound(bounds[1]);
+    }
+    absl::StatusOr<Profile> profile = view_flags_.Load({input.path}, {});
+    if (!profile.ok() && input.window)
+      return WithContext(profile.status(), *input.window);
+    if (profile.ok() && profile->samples.empty()) {
+      return absl::FailedPreconditionError(input.name() +
+                                           " has nothing to compare");
     }
     return profile;
   }
 
-  std::string before_;
-  std::string after_;
+  absl::Status CheckAlike(const Profile& before, const Profile& after,
+                          bool absolute) const {
+    if (!SampleAlike(before, after)) {
+      const std::string events =
+          absl::StrCat(before_.path, " samples ", before.info.event, " and ",
+                       after_.path, " samples ", after.info.event);
+      if (absolute) {
+        return absl::FailedPreconditionError(
+            events + ", so their amounts cannot be compared");
+      }
+      PrintWarning(events + ", so their shares are of different things");
+    }
+    if (absolute) WarnOfUnlikeAmounts(before, after, has_windows());
+    return absl::OkStatus();
+  }
+
+  absl::Status Write(const ChangeReport& report,
+                     const std::optional<ExportFormat>& picture) const {
+    if (!picture) {
+      return WriteOutput(output_, json_ ? FormatChangesAsJson(report)
+                                        : FormatChangesAsText(report));
+    }
+    const std::string title =
+        ToPrintable(before_.name() + " → " + after_.name());
+    return WriteOutput(output_, [&](ByteSink& sink) {
+      return picture->name == "html"
+                 ? WriteHtmlComparison(report.comparison, title, sink)
+                 : WriteSvgComparison(report.comparison, title, sink);
+    });
+  }
+
+  Input before_;
+  Input after_;
+  std::optional<std::string> after_path_;
   std::string output_ = "-";
   std::optional<int64_t> top_;
+  bool absolute_ = false;
+  std::optional<std::string> limit_;
+  bool json_ = false;
   ViewFlags view_flags_;
 };
 

@@ -60,8 +60,10 @@ class Subcommand : public Flags {
   }
   void Argument(const std::string& name, FlagTarget target,
                 const std::string& help) override {
-    const bool has_default = std::visit(
-        []<typename T>(const T* value) { return *value != T(); }, target);
+    const bool has_default =
+        std::holds_alternative<std::optional<std::string>*>(target) ||
+        std::visit([]<typename T>(const T* value) { return *value != T(); },
+                   target);
     Add(name, target, help)->type_name("")->required(!has_default);
   }
   void CommandToLaunch(std::vector<std::string>* target) override {

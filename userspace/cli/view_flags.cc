@@ -30,11 +30,26 @@ absl::Status CheckPatterns(absl::string_view flag,
 void ViewFlags::Declare(Flags& flags) {
   flags.Option("--metric", JoinMetricNames("|"), &metric_,
                "What to measure (default: cpu, or the only one there is)");
+  DeclareStacks(flags);
+  flags.Option("--states", "", &view_.states,
+               "End each wait in [blocked] or [runnable], as flame graphs do");
+  flags.Option("--pid", "PID[,PID]", &pids_, "Only these processes");
+  flags.Option("--comm", "NAME[,NAME]", &filter_.comms,
+               "Only processes or threads of these names");
+  flags.Option("--label", "K=V", &labels_, "Only samples with this label");
+  flags.Option("--from", "TIME", &inputs_.from,
+               "Only samples from this many seconds after the start, or from "
+               "a clock time such as 03:10:05");
+  flags.Option("--to", "TIME", &inputs_.to, "Only samples before this");
+  DeclarePeriod(flags, inputs_);
+}
+
+void ViewFlags::DeclareStacks(Flags& flags) {
   flags.Option(
       "--frames", "mixed|native|language", &frames_,
       "Which frames of an interpreted program to show (default: mixed)");
   flags.Option("--threads", "", &view_.threads,
-               "Put each thread's name below its process's");
+               "Tell threads apart, by their names");
   flags.Option("--no-inline", "", &filter_.drop_inlined,
                "Count inlined functions as their caller");
   flags.Option("--lines", "", &view_.lines,
@@ -43,20 +58,10 @@ void ViewFlags::Declare(Flags& flags) {
                "Split functions that have no name by address");
   flags.Option("--annotate", "", &view_.annotate,
                "Mark kernel _[k], inlined _[i] and JIT _[j] frames");
-  flags.Option("--states", "", &view_.states,
-               "End each wait in [blocked] or [runnable], as flame graphs do");
-  flags.Option("--pid", "PID[,PID]", &pids_, "Only these processes");
-  flags.Option("--comm", "NAME[,NAME]", &filter_.comms,
-               "Only processes or threads of these names");
   flags.Option("--focus", "REGEX", &filter_.focus,
                "Only stacks with a frame that matches");
   flags.Option("--ignore", "REGEX", &filter_.ignore,
                "No stacks with a frame that matches");
-  flags.Option("--from", "SECONDS", &inputs_.from,
-               "Only samples from this long after the start");
-  flags.Option("--to", "SECONDS", &inputs_.to,
-               "Only samples until this long after the start");
-  DeclarePeriod(flags, inputs_);
   flags.Option("--debug-dir", "DIR", &inputs_.debug_dirs,
                "Look here for the names that the profile lacks");
 }
@@ -80,6 +85,14 @@ absl::StatusOr<Filter> ViewFlags::ParseFilter() const {
       }
     }
   }
+  for (const std::string& label : labels_) {
+    const size_t sign = label.find('=');
+    if (sign == 0 || sign == std::string::npos) {
+      return UsageError(
+          absl::StrCat("--label needs KEY=VALUE, not '", label, "'"));
+    }
+    filter.labels[label.substr(0, sign)].insert(label.substr(sign + 1));
+  }
   // A name may hold a comma, so the whole list stays a name too.
   for (const std::string& list : filter_.comms) {
     for (const absl::string_view word :
@@ -90,21 +103,29 @@ absl::StatusOr<Filter> ViewFlags::ParseFilter() const {
   return filter;
 }
 
-absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
-                                        Needs needs) {
+absl::StatusOr<SelectionOptions> ViewFlags::ToOptions() const {
   ASSIGN_OR_RETURN(Filter filter, ParseFilter());
-  std::optional<FrameChoice> frames = FrameChoiceNamed(frames_);
+  const std::optional<FrameChoice> frames = FrameChoiceNamed(frames_);
   if (!frames) {
     return UsageError(absl::StrCat(
         "--frames is mixed, native or language, not '", frames_, "'"));
   }
-  if (needs.native_frames) frames = FrameChoice::kNative;
+  return SelectionOptions{.inputs = inputs_,
+                          .filter = std::move(filter),
+                          .metric = view_.metric,
+                          .frames = *frames};
+}
+
+absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
+                                        Needs needs) {
+  ASSIGN_OR_RETURN(SelectionOptions options, ToOptions());
+  options.inputs.times = needs.times;
+  options.every_metric = needs.every_metric;
+  if (needs.native_frames) options.frames = FrameChoice::kNative;
   PreferHugePages();
-  inputs_.times = needs.times;
-  ASSIGN_OR_RETURN(Selection selection,
-                   Select(files, {inputs_, std::move(filter), view_.metric,
-                                  needs.every_metric, *frames}));
+  ASSIGN_OR_RETURN(Selection selection, Select(files, std::move(options)));
   view_.metric = selection.metric;
+  coverage_ = selection.coverage;
   return std::move(selection.profile);
 }
 
@@ -121,6 +142,19 @@ void DeclarePeriod(Flags& flags, InputOptions& options) {
                "'2026-01-31 03:10' or 10m");
   flags.Option("--until", "TIME", &options.until,
                "Only profiles that began by this time");
+}
+
+absl::StatusOr<Grouping> ParseGrouping(const std::string& word) {
+  if (const std::optional<Grouping> by = Grouping::Named(word)) return *by;
+  return UsageError(
+      "--by is function, process, thread, module or label:KEY, not '" + word +
+      "'");
+}
+
+absl::StatusOr<RankOrder> ParseOrder(const std::string& word) {
+  if (word == "self") return RankOrder::kBySelf;
+  if (word == "total") return RankOrder::kByTotal;
+  return UsageError("--sort is self or total; --by chooses what a row is");
 }
 
 absl::StatusOr<size_t> RowLimit(std::optional<int64_t> top, size_t otherwise) {

@@ -9,7 +9,8 @@
 #include "userspace/cli/command.h"
 #include "userspace/profile/views/filter.h"
 #include "userspace/profile/views/view.h"
-#include "userspace/query/load/inputs.h"
+#include "userspace/query/load/selection.h"
+#include "userspace/query/tables/ranking.h"
 
 namespace cairn {
 
@@ -26,6 +27,10 @@ class ViewFlags {
   };
 
   void Declare(Flags& flags);
+  // Only those that are about stacks, and so suit a live view too.
+  void DeclareStacks(Flags& flags);
+
+  absl::StatusOr<SelectionOptions> ToOptions() const;
 
   // The sum of `files`, filtered.
   absl::StatusOr<Profile> Load(const std::vector<std::string>& files,
@@ -33,16 +38,21 @@ class ViewFlags {
 
   // The first Load settles its metric.
   const View& view() const { return view_; }
+  // Of the last Load.
+  const Coverage& coverage() const { return coverage_; }
+  InputOptions& inputs() { return inputs_; }
 
  private:
   absl::StatusOr<Filter> ParseFilter() const;
 
   View view_;
-  Filter filter_;  // Without what the next two hold.
+  Filter filter_;  // Without what the next three hold.
+  std::vector<std::string> labels_;
   std::vector<std::string> pids_;
   std::optional<std::string> metric_;
   std::string frames_ = "mixed";
   InputOptions inputs_{.messages = PrintedMessages()};
+  Coverage coverage_;
 };
 
 // Adds FILE..., which is what `record` writes unless any are given.
@@ -50,6 +60,10 @@ void DeclareFiles(Flags& flags, std::vector<std::string>& files);
 
 // Adds --since and --until.
 void DeclarePeriod(Flags& flags, InputOptions& options);
+
+// What --by and --sort say.
+absl::StatusOr<Grouping> ParseGrouping(const std::string& word);
+absl::StatusOr<RankOrder> ParseOrder(const std::string& word);
 
 // What --top says, or `otherwise`.
 absl::StatusOr<size_t> RowLimit(std::optional<int64_t> top, size_t otherwise);

@@ -181,12 +181,14 @@ absl::Status WriteSvgComparison(const Comparison& comparison,
     const Change change = change_of(node);
     const double difference = change.difference();
     const std::string remark = absl::StrFormat("; %+.2f%%", 100 * difference);
-    if (change.is_noise) return SvgPaint{kGrey, remark + ", within noise"};
+    if (change.IsNoise()) return SvgPaint{kGrey, remark + ", within noise"};
     return SvgPaint{Blend(kGrey, difference > 0 ? 0xff6259 : 0x5b9bff,
                           0.25 + 0.75 * std::abs(difference) / largest),
                     remark};
   };
-  std::string legend = "; red grew, blue shrank, grey is within noise";
+  std::string legend =
+      absl::StrCat("; ", comparison.DescribeWhole(),
+                   "; red grew, blue shrank, grey is within noise");
   if (!comparison.unlike_builds().empty()) {
     absl::StrAppend(&legend, "; ", kUnlikeBuildsLegend);
   }

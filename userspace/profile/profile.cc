@@ -17,6 +17,16 @@ void Profile::AddSample(const Sample& sample) {
   sum.weight += sample.weight;
 }
 
+std::optional<absl::string_view> Profile::LabelOf(
+    const Thread& thread, const std::string& key) const {
+  for (const auto& [own_key, value] : thread.labels) {
+    if (text(own_key) == key) return text(value);
+  }
+  const auto common = info.labels.find(key);
+  if (common == info.labels.end()) return std::nullopt;
+  return common->second;
+}
+
 std::vector<FrameId> Profile::FramesOf(StackId stack) const {
   std::vector<FrameId> path;
   for (; stack != StackId(); stack = stacks[stack].parent) {

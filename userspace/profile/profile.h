@@ -2,6 +2,7 @@
 #define CAIRN_USERSPACE_PROFILE_PROFILE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,10 @@ struct Profile {
 
   // Adds to the sample with the same key, if there is one.
   void AddSample(const Sample& sample);
+
+  // The thread's own, or else the profile's.
+  std::optional<absl::string_view> LabelOf(const Thread& thread,
+                                           const std::string& key) const;
 
   // Leaf first.
   std::vector<FrameId> FramesOf(StackId stack) const;

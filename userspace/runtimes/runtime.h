@@ -77,6 +77,9 @@ class Runtime {
   // Whether a native function of this name only passes control between the
   // language's functions and what they call.
   virtual bool IsDispatch(absl::string_view function) const = 0;
+  // Whether a function of the language comes with the runtime.
+  virtual bool IsStandardLibrary(absl::string_view function,
+                                 absl::string_view file) const = 0;
 };
 
 absl::Span<const Runtime* const> AllRuntimes();

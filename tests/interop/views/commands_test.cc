@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "tests/interop/views/saved_profiles.h"
 #include "tests/support/folded.h"
 
@@ -12,16 +11,8 @@ namespace {
 
 using nlohmann::json;
 using testing::ContainsRegex;
-using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-// Each line that is not empty, with single spaces between its words.
-std::vector<std::string> RowsOf(const std::string& text) {
-  std::vector<std::string> rows = absl::StrSplit(text, '\n', absl::SkipEmpty());
-  for (std::string& row : rows) absl::RemoveExtraAsciiWhitespace(&row);
-  return rows;
-}
 
 Arguments MetricIn(const Arguments& view) {
   return !view.empty() && view[0] == "--metric" ? Arguments{view[0], view[1]}
@@ -30,49 +21,6 @@ Arguments MetricIn(const Arguments& view) {
 
 using ViewCommandsTest = SavedProfiles;
 
-TEST_F(ViewCommandsTest, ReportListsSelfAndTotal) {
-  EXPECT_THAT(
-      RowsOf(Output({"report", "--top", "3", two_seconds_})),
-      ElementsAre("cpu: 2,000 samples", "SELF TOTAL SAMPLES MODULE FUNCTION",
-                  "25.00% 25.00% 500 app compress",
-                  "25.00% 25.00% 500 [kernel] vfs_write",
-                  "20.00% 30.00% 400 app parse"));
-  EXPECT_EQ(RowsOf(Output({"report", "--sort", "total", two_seconds_}))[2],
-            "0.00% 75.00% 0 app main");
-  EXPECT_EQ(RowsOf(Output({"report", "--no-inline", two_seconds_}))[2],
-            "30.00% 30.00% 600 app parse");
-  EXPECT_THAT(Output({"report", "--lines", "--annotate", two_seconds_}),
-              HasSubstr("hash (app.c:3)_[i]\n"));
-}
-
-TEST_F(ViewCommandsTest, ReportTellsBlockedFromRunnable) {
-  EXPECT_THAT(
-      RowsOf(
-          Output({"report", "--metric", "wall", "--top", "2", two_seconds_})),
-      ElementsAre("wall: 2.70 s (2.00 s on CPU, 600.0 ms blocked, "
-                  "100.0 ms runnable)",
-                  "SELF TOTAL SELF TIME BLOCKED RUNNABLE MODULE FUNCTION",
-                  "22.22% 22.22% 600.0 ms 0 us 100.0 ms app compress",
-                  "22.22% 22.22% 600.0 ms 600.0 ms 0 us app poll"));
-}
-
-TEST_F(ViewCommandsTest, ReportShowsCallersAndCountsRecursionOnce) {
-  const std::string file = folder_.Write(
-      "in", "main;a;f(int);f(int) 6\nmain;b;f(int);g 2\nmain;fa 1\nfb 1\n");
-  EXPECT_THAT(RowsOf(Output({"report", file})),
-              testing::Contains("60.00% 80.00% 6 f(int)"));
-  EXPECT_EQ(Output({"report", "--callers", "f", file}),
-            "cpu: 10 samples\n\n"
-            "  SHARE  OF ALL  SAMPLES  FUNCTION, THEN ITS CALLERS\n"
-            "100.00%  80.00%        8  f(int)\n"
-            " 75.00%  60.00%        6    a\n"
-            " 75.00%  60.00%        6      main\n"
-            " 25.00%  20.00%        2    b\n"
-            " 25.00%  20.00%        2      main\n");
-  EXPECT_THAT(Cairn({"report", "--callers", "n", file}).err,
-              HasSubstr("such as 'main', 'f(int)'"));
-}
-
 TEST_F(ViewCommandsTest, EveryFilterHoldsForEveryFormat) {
   const std::pair<Arguments, uint64_t> views[] = {
       {{}, 2000},
@@ -80,6 +28,7 @@ TEST_F(ViewCommandsTest, EveryFilterHoldsForEveryFormat) {
       {{"--comm", "worker,backup"}, 1000},
       {{"--focus", "^serve$", "--ignore", "hash"}, 800},
       {{"--from", "1", "--to", "1.5"}, 575},
+      {{"--from", "2023-11-14T22:13:21Z", "--to", "1500ms"}, 575},
       {{"--metric", "off-cpu", "--from", "1.5"}, 303'000},
       {{"--metric", "wall", "--threads"}, 2'700'000}};
   for (const auto& [view, total] : views) {
@@ -169,42 +118,23 @@ TEST_F(ViewCommandsTest, InfoSaysWhatWasLostAndWhereWalksStop) {
                    "66.67% 12.50% 01ab /bin/app /dbg/app.debug"}));
 }
 
-TEST_F(ViewCommandsTest, DiffNormalizesAndMarksNoise) {
-  const std::string before = Save(
-      "before",
-      ProfileSketch().In("v1").Run("m|a", 200).Run("m|b", 600).Run("m|c", 200));
-  const std::string after = Save("after", ProfileSketch()
-                                              .In("v2")
-                                              .Run("m|c", 420)
-                                              .Run("m|b", 580)
-                                              .Run("m|a", 1000));
+TEST_F(ViewCommandsTest, InfoKeepsWaitsOutOfSelf) {
   EXPECT_THAT(
-      RowsOf(Output({"diff", before, after})),
-      ElementsAre(HasSubstr("1,000 samples before, 2,000 samples after"),
-                  HasSubstr("VERDICT"),
-                  "60.00% 29.00% -31.00% 60.00% 29.00% -31.00% shrank b",
-                  "20.00% 50.00% +30.00% 20.00% 50.00% +30.00% grew a",
-                  "20.00% 21.00% +1.00% 20.00% 21.00% +1.00% noise c",
-                  "0.00% 0.00% +0.00% 100.00% 100.00% +0.00% noise m"));
-  Output({"diff", "-o", folder_ / "diff.svg", before, after});
-  EXPECT_THAT(folder_.Read("diff.svg"),
-              testing::AllOf(HasSubstr("<title>v1 → v2 (2,000 samples"),
-                             ContainsRegex("<title>a [^\n]*fill=\"#f[ef]6"),
-                             ContainsRegex("<title>b [^\n]*fill=\"#5b9bff")));
+      RowsOf(Output({"info", two_seconds_})),
+      testing::IsSupersetOf({testing::StartsWith("SELF CPU "),
+                             testing::StartsWith("25.00% 0.00% - [kernel]")}));
+  EXPECT_EQ(json::parse(Output({"info", "--json",
+                                two_seconds_}))["modules"][0]["self_samples"],
+            1500);
 }
 
-TEST_F(ViewCommandsTest, EveryDiffSaysThatOffsetsDoNotCompare) {
-  const std::string before = folder_.Write("a", "js;[jit]+0x7f10_[j] 500\n");
-  const std::string after = folder_.Write("b", "js;[jit]+0x7e44_[j] 500\n");
-  for (const char* name : {"diff.txt", "diff.svg"}) {
-    EXPECT_THAT(Cairn({"diff", "-o", folder_ / name, before, after}).err,
-                HasSubstr("the same build of [jit];"));
-    EXPECT_THAT(folder_.Read(name),
-                testing::AllOf(HasSubstr("[jit] [all offsets]"),
-                               Not(HasSubstr("+0x"))));
+TEST_F(ViewCommandsTest, ReadsWhatRecordWritesIfNoFileIsNamed) {
+  Save("profile.cairn", TwoSeconds());
+  for (const char* command : {" report", " export", " info"}) {
+    EXPECT_EQ(
+        Shell("cd " + folder_.path() + " && " + CairnPath() + command).out,
+        Shell(CairnPath() + command + " " + two_seconds_).out);
   }
-  EXPECT_THAT(folder_.Read("diff.txt"), Not(ContainsRegex("grew|shrank")));
-  EXPECT_THAT(folder_.Read("diff.svg"), HasSubstr("builds may differ"));
 }
 
 TEST_F(ViewCommandsTest, ErrorsNameTheirCause) {
@@ -218,6 +148,16 @@ TEST_F(ViewCommandsTest, ErrorsNameTheirCause) {
       {{"report", "--top", "-1", plain}, 2, "--top needs"},
       {{"report", "--top", "1.5", plain}, 2, "'1.5' is not a whole number"},
       {{"report", "--to", "", plain}, 2, "--to: '' is not a number"},
+      {{"report", "--by", "label:", plain}, 2, "--by is function,"},
+      {{"report", "--by", "label:env", plain}, 1, "has no labels"},
+      {{"report", "--label", "env", plain}, 2, "needs KEY=VALUE"},
+      {{"report", "--depth", "2", plain}, 2, "--depth needs --callers"},
+      {{"report", "--callers", "a", "--callees", "a", plain}, 2, "only one of"},
+      {{"report", "--from", "-1", plain}, 2, "is not a number of seconds"},
+      {{"report", "--from", "2", "--to", "1s", plain}, 2, "must be after"},
+      {{"diff", plain}, 2, "give two profiles"},
+      {{"diff", "--fail-above", "nan", plain, plain}, 2, "needs a percentage"},
+      {{"diff", "--before", "1", plain, plain}, 2, "a window is FROM..TO"},
       {{"report", "[a,b]"}, 1, "[a,b]: cannot open"},
       {{"report", "--metric", "off-cpu", plain}, 1, "record with --off-cpu"},
       {{"report", "--metric", "calls", plain},

@@ -16,12 +16,6 @@ using testing::ElementsAre;
 using testing::EndsWith;
 using testing::HasSubstr;
 
-std::vector<std::string> Rows(const std::string& text) {
-  std::vector<std::string> rows = absl::StrSplit(text, '\n', absl::SkipEmpty());
-  for (std::string& row : rows) absl::RemoveExtraAsciiWhitespace(&row);
-  return rows;
-}
-
 // Three functions called "read": in two files under `folder`, and in a library.
 ProfileSketch Shop(const std::string& folder, int line, int in_cart) {
   const std::string top = "start|loop|py:" + folder +
@@ -57,25 +51,25 @@ TEST_F(LanguageFramesTest, TheFlagChoosesBeforePatternsApply) {
 }
 
 TEST_F(LanguageFramesTest, FunctionsOfOneNameStayApartByFile) {
-  EXPECT_THAT(
-      Rows(Output({"report", "--top", "3", shop_})),
-      ElementsAre("cpu: 1,000 samples", "SELF TOTAL SAMPLES MODULE FUNCTION",
-                  "60.00% 60.00% 600 cart.py read",
-                  "30.00% 40.00% 300 io.py read",
-                  "10.00% 10.00% 100 lib.so read"));
-  EXPECT_THAT(Rows(Output({"report", "--callers", "read", shop_})),
+  EXPECT_THAT(RowsOf(Output({"report", "--top", "3", shop_})),
+              ElementsAre(HasSubstr("cpu: 1,000 samples"),
+                          "SELF TOTAL SAMPLES MODULE FUNCTION",
+                          "60.00% 60.00% 600 cart.py read",
+                          "30.00% 40.00% 300 io.py read",
+                          "10.00% 10.00% 100 lib.so read"));
+  EXPECT_THAT(RowsOf(Output({"report", "--callers", "read", shop_})),
               Contains("100.00% 100.00% 1,000 main"));
-  EXPECT_THAT(Rows(Output({"report", "--callers", "read (lib.so)", shop_})),
+  EXPECT_THAT(RowsOf(Output({"report", "--callers", "read (lib.so)", shop_})),
               Contains("100.00% 10.00% 100 read (io.py)"));
 }
 
 TEST_F(LanguageFramesTest, AFunctionMatchesAcrossFoldersAndLines) {
   const std::string moved = Save("moved.cairn", Shop("/opt/v2", 47, 1600));
   EXPECT_THAT(
-      Rows(Output({"diff", shop_, moved})),
+      RowsOf(Output({"diff", shop_, moved})),
       Contains(
           "60.00% 80.00% +20.00% 60.00% 80.00% +20.00% grew cart.py read"));
-  EXPECT_THAT(Rows(Output({"report", shop_, moved})),
+  EXPECT_THAT(RowsOf(Output({"report", shop_, moved})),
               Contains(EndsWith(" 2,200 cart.py read")));
 }
 

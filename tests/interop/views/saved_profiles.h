@@ -2,7 +2,10 @@
 #define CAIRN_TESTS_INTEROP_VIEWS_SAVED_PROFILES_H_
 
 #include <string>
+#include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "tests/support/profile_sketch.h"
@@ -38,6 +41,13 @@ inline ProfileSketch TwoSeconds() {
       .Wait("main|serve|poll", SampleKind::kBlocked, 600 * kNanosPerMilli,
             1'203 * kNanosPerMilli);
   return sketch;
+}
+
+// Each line that is not empty, with single spaces between its words.
+inline std::vector<std::string> RowsOf(const std::string& text) {
+  std::vector<std::string> rows = absl::StrSplit(text, '\n', absl::SkipEmpty());
+  for (std::string& row : rows) absl::RemoveExtraAsciiWhitespace(&row);
+  return rows;
 }
 
 // A test that hands profiles to the program.

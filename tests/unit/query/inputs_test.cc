@@ -105,7 +105,7 @@ TEST(CoarseTimes, GiveThePageOfExactTimesUnderAnyFilter) {
   ExpectTheSamePage(file, {}, 70'000);
   ExpectTheSamePage(file, {.filter = {.pids = {2}}}, 499);
   ExpectTheSamePage(file, {.filter = {.focus = {"start"}}}, 899);
-  ExpectTheSamePage(file, {.inputs = {.from = 3.3333, .to = 50}}, 70'000);
+  ExpectTheSamePage(file, {.inputs = {.from = "3.3333", .to = "50"}}, 70'000);
 }
 
 TEST(CoarseTimes, BoundTheSumOfManyShortFiles) {

@@ -225,13 +225,13 @@ std::string CallTree::DistinctText(uint32_t name) const {
              : own.text;
 }
 
-std::vector<uint64_t> CallTree::SelfAmounts(const Profile& profile,
-                                            const Measure& measure,
-                                            size_t input) const {
+std::vector<uint64_t> CallTree::SelfAmounts(
+    const Profile& profile, const Measure& measure, size_t input,
+    absl::FunctionRef<bool(SampleKind)> counts) const {
   std::vector<uint64_t> amounts(nodes.size());
   auto leaf = leaves[input].begin();
   for (const Sample& sample : profile.samples) {
-    amounts[*leaf++] += measure.AmountOf(sample);
+    amounts[*leaf++] += counts(sample.kind) ? measure.AmountOf(sample) : 0;
   }
   return amounts;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "userspace/profile/metric.h"
 #include "userspace/profile/profile.h"
@@ -69,10 +70,10 @@ struct CallTree {
   std::string DistinctText(uint32_t name) const;
 
   // By node: the amounts of the samples that end there. `input` is the place
-  // that `profile` had in BuildCallTree.
-  std::vector<uint64_t> SelfAmounts(const Profile& profile,
-                                    const Measure& measure,
-                                    size_t input = 0) const;
+  // that `profile` had in BuildCallTree. Only kinds that `counts` are summed.
+  std::vector<uint64_t> SelfAmounts(
+      const Profile& profile, const Measure& measure, size_t input = 0,
+      absl::FunctionRef<bool(SampleKind)> counts = IsKnown) const;
   // By node: `amounts` with those of all descendants added.
   std::vector<uint64_t> Totals(std::vector<uint64_t> amounts) const;
 

@@ -6,11 +6,17 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "userspace/base/clock.h"
+#include "userspace/base/text.h"
+#include "userspace/profile/merge/merge_info.h"
 #include "userspace/profile/views/unnamed_code.h"
 
 namespace cairn {
 namespace {
+
+constexpr char kNanoseconds[] = "nanoseconds";
 
 using CountsByName = std::map<std::string, uint64_t>;
 
@@ -69,18 +75,80 @@ CallTree BuildCommonTree(Profile& before, Profile& after, const View& view) {
   return BuildCallTree({&before, &after}, view);
 }
 
+// 0 if a sample has none, as in folded stacks.
+double SumWeights(const Profile& profile, const Measure& measure) {
+  double sum = 0;
+  for (const Sample& sample : profile.samples) {
+    if (measure.AmountOf(sample) == 0) continue;
+    if (sample.weight == 0) return 0;
+    sum += static_cast<double>(sample.weight);
+  }
+  return sum;
+}
+
 }  // namespace
 
-Comparison::Comparison(Profile before, Profile after, const View& view)
+bool Change::IsNoise(double limit) const {
+  constexpr double kRounding = 1e-9;
+  return std::abs(difference()) <= std::max(limit * standard_error, kRounding);
+}
+
+Comparison::Comparison(Profile before, Profile after, const View& view,
+                       ComparisonOptions options)
     : unlike_builds_(AlignUnnamedCode(before, after)),
       tree_(BuildCommonTree(before, after, view)),
       before_(SideOf(before, view, 0)),
-      after_(SideOf(after, view, 1)) {}
+      after_(SideOf(after, view, 1)),
+      absolute_(options.absolute) {
+  ChooseUnit(before, after);
+  before_.scale *= options.stretch;
+}
+
+void Comparison::ChooseUnit(const Profile& before, const Profile& after) {
+  const Measure& measure = after_.measure;
+  if (measure.is_time()) {
+    unit_ = kNanoseconds;
+    return;
+  }
+  const double weight_before = SumWeights(before, before_.measure);
+  const double weight_after = SumWeights(after, measure);
+  if (RowOf(measure.metric()).sum == Sum::kSamples && weight_before > 0 &&
+      weight_after > 0 && SampleAlike(before, after)) {
+    unit_ = after.info.event_is_time() ? kNanoseconds : "events";
+    before_.scale = weight_before / static_cast<double>(before_.whole);
+    after_.scale = weight_after / static_cast<double>(after_.whole);
+    return;
+  }
+  unit_ = measure.unit();
+  for (Side* side : {&before_, &after_}) {
+    side->scale /= static_cast<double>(side->measure.amount_per_unit());
+  }
+}
+
+std::string Comparison::Format(double scaled) const {
+  const auto amount = static_cast<uint64_t>(std::llround(scaled));
+  return unit_ == kNanoseconds ? FormatDuration(amount) : WithCommas(amount);
+}
+
+std::string Comparison::DescribeWhole() const {
+  const Change change = JudgeWhole();
+  const double percent = 100 * change.difference();
+  return absl::StrCat(
+      change.IsNoise()
+          ? absl::StrFormat("the total changed by %+.2f%%, within noise",
+                            percent)
+          : absl::StrFormat("the total %s by %.2f%%",
+                            percent > 0 ? "grew" : "fell", std::abs(percent)),
+      ", from ", Format(before_.Scaled(before_.whole)), " to ",
+      Format(after_.Scaled(after_.whole)),
+      unit_ == kNanoseconds ? "" : absl::StrCat(" ", unit_));
+}
 
 Comparison::Side Comparison::SideOf(const Profile& profile, const View& view,
                                     size_t input) const {
   Side side = {Measure(profile, view.metric)};
   side.self = tree_.SelfAmounts(profile, side.measure, input);
+  side.waits = tree_.SelfAmounts(profile, side.measure, input, IsWait);
   for (const Sample& sample : profile.samples) {
     const uint64_t amount = side.measure.AmountOf(sample);
     if (amount == 0) continue;
@@ -93,19 +161,33 @@ Comparison::Side Comparison::SideOf(const Profile& profile, const View& view,
   return side;
 }
 
-Change Comparison::Judge(uint64_t amount_before, uint64_t amount_after) const {
+Change Comparison::JudgeShares(uint64_t amount_before,
+                               uint64_t amount_after) const {
   Change change = {Percent(amount_before, before_.whole) / 100,
-                   Percent(amount_after, after_.whole) / 100};
+                   Percent(amount_after, after_.whole) / 100, INFINITY};
   const double n = before_.observations;
   const double m = after_.observations;
   if (n == 0 || m == 0) return change;
   // The two-proportion z-test.
   const double pooled = (change.before * n + change.after * m) / (n + m);
-  const double variance =
-      std::max(0.0, pooled * (1 - pooled)) * (1 / n + 1 / m);
-  change.is_noise =
-      std::abs(change.difference()) <= kNoiseLimit * std::sqrt(variance);
+  change.standard_error =
+      std::sqrt(std::max(0.0, pooled * (1 - pooled)) * (1 / n + 1 / m));
   return change;
+}
+
+Change Comparison::JudgeAmounts(uint64_t amount_before,
+                                uint64_t amount_after) const {
+  if (before_.observations == 0 || after_.observations == 0) return {};
+  const double whole = before_.Scaled(before_.whole);
+  const double a = before_.Scaled(amount_before) / whole;
+  const double b = after_.Scaled(amount_after) / whole;
+  // What one observation of each side stands for.
+  const double step_before = 1 / before_.observations;
+  const double step_after =
+      after_.Scaled(after_.whole) / whole / after_.observations;
+  // Two Poisson counts, with their mean pooled. That crosses the steps over: a
+  // slow recording may well miss what a fast one sees a few times.
+  return {a, b, std::sqrt(a * step_after + b * step_before)};
 }
 
 }  // namespace cairn

@@ -9,57 +9,92 @@
 
 namespace cairn {
 
-// How far a share must move, in standard errors, to count as a change. Profiles
-// have hundreds of functions, so the usual 2 would flag some in every pair.
+// How far a figure must move, in standard errors, to count as a change.
+// Profiles have hundreds of functions, so the usual 2 would flag some in every
+// pair.
 inline constexpr double kNoiseLimit = 3;
 
 // For a picture of a comparison that has unlike_builds().
 inline constexpr char kUnlikeBuildsLegend[] =
     "[all offsets] is unnamed code whose builds may differ";
 
-// How something's share of the whole differs between two profiles.
+// How something differs between two profiles. Its figures are shares of each
+// profile's own total; or amounts, both as fractions of the earlier total.
 struct Change {
-  double before = 0;  // From 0 to 1.
+  double before = 0;
   double after = 0;
-  bool is_noise = true;
+  double standard_error = 0;  // Of the difference.
 
   double difference() const { return after - before; }
+  bool IsNoise(double limit = kNoiseLimit) const;
+};
+
+struct ComparisonOptions {
+  bool absolute = false;  // Whether Judge compares amounts rather than shares.
+  // Earlier amounts are multiplied by this, to make up for a shorter recording.
+  double stretch = 1;
 };
 
 // Compares a profile from before a change with one from after it. Both are put
 // on one call tree, so that their functions match by name even across builds.
 // It keeps that tree and each profile's amounts, not the profiles. Judge says
-// whether a change in a share of the whole is more than sampling noise.
+// whether a change is more than sampling noise.
 class Comparison {
  public:
   struct Side {
     Measure measure;
-    std::vector<uint64_t> self;  // By node.
+    std::vector<uint64_t> self;   // By node.
+    std::vector<uint64_t> waits;  // The part of `self` that is off the CPU.
     uint64_t whole = 0;
     double observations = 0;  // What the noise follows from.
+    // Turns an amount into unit(), which both sides share whatever their rates.
+    double scale = 1;
+
+    double Scaled(uint64_t amount) const {
+      return scale * static_cast<double>(amount);
+    }
   };
 
   // `view` has a metric.
-  Comparison(Profile before, Profile after, const View& view);
+  Comparison(Profile before, Profile after, const View& view,
+             ComparisonOptions options = {});
 
   const CallTree& tree() const { return tree_; }
   const Side& before() const { return before_; }
   const Side& after() const { return after_; }
+  bool absolute() const { return absolute_; }
+  // "nanoseconds" or "events"; or the metric's own if weights are not known.
+  absl::string_view unit() const { return unit_; }
+  // A scaled amount: "1.23 s" or "1,234".
+  std::string Format(double scaled) const;
 
   // The modules whose unnamed code is compared as a whole, heaviest first.
   const std::vector<std::string>& unlike_builds() const {
     return unlike_builds_;
   }
 
-  Change Judge(uint64_t amount_before, uint64_t amount_after) const;
+  Change JudgeShares(uint64_t amount_before, uint64_t amount_after) const;
+  Change JudgeAmounts(uint64_t amount_before, uint64_t amount_after) const;
+  Change Judge(uint64_t amount_before, uint64_t amount_after) const {
+    return absolute_ ? JudgeAmounts(amount_before, amount_after)
+                     : JudgeShares(amount_before, amount_after);
+  }
+  Change JudgeWhole() const {
+    return JudgeAmounts(before_.whole, after_.whole);
+  }
+  // "the total grew by 12.30%, from 1.00 s to 1.12 s"
+  std::string DescribeWhole() const;
 
  private:
   Side SideOf(const Profile& profile, const View& view, size_t input) const;
+  void ChooseUnit(const Profile& before, const Profile& after);
 
   std::vector<std::string> unlike_builds_;
   CallTree tree_;
   Side before_;
   Side after_;
+  bool absolute_;
+  absl::string_view unit_;
 };
 
 }  // namespace cairn

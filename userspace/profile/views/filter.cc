@@ -48,6 +48,18 @@ void KeepComms(const std::vector<std::string>& comms, Profile& profile) {
   });
 }
 
+void KeepLabel(const std::string& key, const std::set<std::string>& values,
+               Profile& profile) {
+  std::vector<bool> is_wanted;
+  for (const Thread& thread : profile.threads) {
+    const std::optional<absl::string_view> value = profile.LabelOf(thread, key);
+    is_wanted.push_back(value && values.contains(std::string(*value)));
+  }
+  KeepSamples(profile, [&](const Sample& sample) -> bool {
+    return is_wanted[sample.thread.value()];
+  });
+}
+
 void KeepStacks(const std::string& pattern, bool matching, Profile& profile) {
   const RE2 regex(pattern, RE2::Quiet);
   const auto is_in = [&](absl::string_view name) {
@@ -116,6 +128,9 @@ void ApplyFilter(const Filter& filter, Profile& profile) {
     });
   }
   if (!filter.comms.empty()) KeepComms(filter.comms, profile);
+  for (const auto& [key, values] : filter.labels) {
+    KeepLabel(key, values, profile);
+  }
   for (const std::string& pattern : filter.focus) {
     KeepStacks(pattern, /*matching=*/true, profile);
   }

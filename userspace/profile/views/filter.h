@@ -2,7 +2,9 @@
 #define CAIRN_USERSPACE_PROFILE_VIEWS_FILTER_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +20,8 @@ struct Filter {
   std::vector<uint32_t> pids;
   // Names of processes or threads.
   std::vector<std::string> comms;
+  // By key, the values that it may have. Every key must match.
+  std::map<std::string, std::set<std::string>> labels;
   // RE2 patterns, searched for in frame names. A stack stays if it matches
   // every one in `focus` and none in `ignore`.
   std::vector<std::string> focus;

@@ -7,9 +7,9 @@
 namespace cairn {
 namespace {
 
-// Calls that share the way out to `row`, each at its node there.
-struct CallerGroup {
-  CallerRow row = {};
+// Calls that share the way to `row`, each at its node there.
+struct CallGroup {
+  CallRow row = {};
   std::vector<std::pair<uint32_t, uint64_t>> nodes_and_amounts;
 };
 
@@ -31,11 +31,12 @@ std::vector<FunctionAmounts> SumByFunction(
   return sums;
 }
 
-std::vector<CallerRow> FindCallers(const CallTree& tree,
-                                   const std::vector<uint64_t>& totals,
-                                   const std::vector<bool>& wanted,
-                                   double least_share, uint32_t deepest) {
-  std::vector<CallerGroup> pending(1);
+std::vector<CallRow> FollowCalls(const CallTree& tree,
+                                 const std::vector<uint64_t>& totals,
+                                 const std::vector<bool>& wanted,
+                                 Direction direction, double least_share,
+                                 uint32_t deepest) {
+  std::vector<CallGroup> pending(1);
   for (uint32_t i = 1; i < tree.nodes.size();) {
     const CallTree::Node& node = tree.nodes[i];
     if (!wanted[node.name] || !IsCode(node.role)) {
@@ -48,32 +49,40 @@ std::vector<CallerRow> FindCallers(const CallTree& tree,
   }
   const double least = least_share * static_cast<double>(pending[0].row.amount);
 
-  std::vector<CallerRow> rows;
+  std::vector<CallRow> rows;
   while (!pending.empty()) {
-    const CallerGroup group = std::move(pending.back());
+    const CallGroup group = std::move(pending.back());
     pending.pop_back();
     rows.push_back(group.row);
     if (group.row.depth == deepest) continue;
-    std::map<uint32_t, CallerGroup> callers;
+    std::map<uint32_t, CallGroup> steps;
+    const auto step_to = [&](uint32_t node, uint64_t amount) {
+      if (node == 0 || amount == 0) return;
+      const uint32_t name = tree.nodes[node].name;
+      CallGroup& step = steps[name];
+      step.row = {group.row.depth + 1, name, step.row.amount + amount};
+      step.nodes_and_amounts.emplace_back(node, amount);
+    };
     for (const auto& [node, amount] : group.nodes_and_amounts) {
-      const uint32_t parent = tree.nodes[node].parent;
-      if (parent == 0) continue;
-      const uint32_t name = tree.nodes[parent].name;
-      CallerGroup& caller = callers[name];
-      caller.row = {group.row.depth + 1, name, caller.row.amount + amount};
-      caller.nodes_and_amounts.emplace_back(parent, amount);
-    }
-    const size_t first = pending.size();
-    for (auto& [name, caller] : callers) {
-      if (caller.row.depth > 1 &&
-          static_cast<double>(caller.row.amount) < least) {
+      if (direction == Direction::kCallers) {
+        step_to(tree.nodes[node].parent, amount);
         continue;
       }
-      pending.push_back(std::move(caller));
+      for (uint32_t child = node + 1; child < tree.nodes[node].end;
+           child = tree.nodes[child].end) {
+        step_to(child, totals[child]);
+      }
+    }
+    const size_t first = pending.size();
+    for (auto& [name, step] : steps) {
+      if (step.row.depth > 1 && static_cast<double>(step.row.amount) < least) {
+        continue;
+      }
+      pending.push_back(std::move(step));
     }
     std::ranges::sort(pending.begin() + first, pending.end(), {},
-                      [](const CallerGroup& caller) {
-                        return std::pair(caller.row.amount, ~caller.row.name);
+                      [](const CallGroup& step) {
+                        return std::pair(step.row.amount, ~step.row.name);
                       });
   }
   return rows;

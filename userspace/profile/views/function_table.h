@@ -17,21 +17,24 @@ struct FunctionAmounts {
 std::vector<FunctionAmounts> SumByFunction(
     const CallTree& tree, const std::vector<uint64_t>& self_amounts);
 
-// A row of an inverted tree: the way to a function, one caller further out.
-struct CallerRow {
-  uint32_t depth;  // 1 for a direct caller.
+enum class Direction { kCallers, kCallees };
+
+// A row of a tree that starts at one function, and leads out or in from there.
+struct CallRow {
+  uint32_t depth;  // 1 for a direct caller or callee.
   uint32_t name;
   uint64_t amount;
 };
 
-// The callers of the outermost calls of the names marked in `wanted`, depth
-// first and heaviest first. All direct callers are there, and beyond them the
-// ways that have `least_share` of those calls. The first row, at depth 0, has
-// the sum of all and no name.
-std::vector<CallerRow> FindCallers(const CallTree& tree,
-                                   const std::vector<uint64_t>& totals,
-                                   const std::vector<bool>& wanted,
-                                   double least_share, uint32_t deepest);
+// The callers or callees of the outermost calls of the names marked in
+// `wanted`, depth first and heaviest first. All direct ones are there, and
+// beyond them the ways that have `least_share` of those calls. The first row,
+// at depth 0, has the sum of all and no name.
+std::vector<CallRow> FollowCalls(const CallTree& tree,
+                                 const std::vector<uint64_t>& totals,
+                                 const std::vector<bool>& wanted,
+                                 Direction direction, double least_share,
+                                 uint32_t deepest);
 
 }  // namespace cairn
 

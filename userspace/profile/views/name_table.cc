@@ -43,6 +43,12 @@ std::string BaseName(absl::string_view path) {
   return ToPrintable(path.substr(path.rfind('/') + 1));
 }
 
+std::string PlaceOfCode(const Module& module) {
+  const bool has_code = module.kind != ModuleKind::kNamesOnly &&
+                        module.kind != ModuleKind::kUnknown;
+  return has_code ? ToPrintable(module.basename()) : "";
+}
+
 std::string PlaceInSource(const Profile& profile, const SourceLine& line) {
   const absl::string_view file = profile.text(line.file);
   if (file.empty() || line.line == 0) return "";
@@ -91,15 +97,30 @@ TreeStep NameTable::AddLanguageFrame(const Profile& profile,
   return {id.value(), Role::kLanguage};
 }
 
+TreeStep NameTable::AddModuleOf(const Profile& profile, const Frame& frame) {
+  const Module& module = profile.modules[frame.module];
+  if (!IsLanguageModule(module) || frame.names.lines.empty()) {
+    const std::string place = PlaceOfCode(module);
+    return {Add(place.empty() ? "[unknown]" : place, "", place),
+            RoleOfModule(module, Role::kUser)};
+  }
+  const absl::string_view file =
+      profile.text(profile.functions[frame.names.lines.back().function].file);
+  const std::string name = BaseName(file.empty() ? module.path : file);
+  const Entry entry{
+      {name, name, static_cast<uint32_t>(name.size()), ToPrintable(file)}};
+  return {entries_.Intern(entry).value(),
+          IsLanguageCut(profile, frame) ? Role::kStopMarker : Role::kLanguage};
+}
+
 NameTable::Steps NameTable::AddFrame(const Profile& profile,
                                      const Frame& frame) {
   const Module& module = profile.modules[frame.module];
+  if (view_.modules) return {AddModuleOf(profile, frame)};
   if (IsLanguageModule(module) && !frame.names.lines.empty()) {
     return {AddLanguageFrame(profile, frame)};
   }
-  const bool has_code = module.kind != ModuleKind::kNamesOnly &&
-                        module.kind != ModuleKind::kUnknown;
-  const std::string place = has_code ? ToPrintable(module.basename()) : "";
+  const std::string place = PlaceOfCode(module);
   Steps steps;
   const auto add = [&](std::string name, std::string suffix, Role role) {
     if (const Role given = RoleOfAnnotatedName(name); given != Role::kUser) {

@@ -54,6 +54,7 @@ class NameTable {
 
   uint32_t Add(std::string function, absl::string_view suffix,
                absl::string_view module);
+  TreeStep AddModuleOf(const Profile& profile, const Frame& frame);
   TreeStep AddLanguageFrame(const Profile& profile, const Frame& frame);
 
   View view_;

@@ -42,6 +42,7 @@ void CountByModule(const Profile& profile, Statistics& statistics) {
     if (StoppedShort(sample.stop_reason)) {
       stopped[sample.stack.value()] += sample.count;
     }
+    if (!MetricCounts(statistics.self_metric, sample.kind)) continue;
     const Frame& leaf = profile.frames[profile.stacks[sample.stack].frame];
     statistics.modules[leaf.module.value()].self += sample.count;
   }
@@ -161,6 +162,7 @@ Statistics ComputeStatistics(const Profile& profile) {
     if (reason == CAIRN_STOP_DEPTH_LIMIT) statistics.truncated_walks = count;
   }
   statistics.lost = CountLost(profile.info);
+  statistics.self_metric = DefaultMetric(profile);
   CountByModule(profile, statistics);
   CountTasks(profile, statistics);
   return statistics;

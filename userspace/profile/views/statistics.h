@@ -20,7 +20,7 @@ struct Statistics {
   };
   struct OfModule {
     ModuleId id;
-    uint64_t self = 0;  // Samples whose leaf is here.
+    uint64_t self = 0;  // Samples of `self_metric` whose leaf is here.
     // Each frame counts once for every sample that has it.
     uint64_t frames = 0;
     uint64_t unnamed_frames = 0;
@@ -40,6 +40,8 @@ struct Statistics {
   // The modules in which `field` is not 0, highest first.
   std::vector<OfModule> ModulesBy(uint64_t OfModule::* field) const;
 
+  // The default one. A wait and a CPU sample cannot be added up.
+  Metric self_metric = Metric::kCpu;
   uint64_t samples = 0;
   uint64_t lost = 0;
   std::array<OfKind, kSampleKindCount> kinds;

@@ -66,6 +66,9 @@ struct PendingInput {
   InputFile file;
   std::unique_ptr<OpenInput> open;
   std::unique_ptr<absl::StatusOr<LoadedInput>> read_ahead;
+  // As its head has them, if that was read.
+  int64_t start = 0;
+  int64_t duration = INT64_MAX;
 };
 
 // Adds the input files one at a time to a running sum, so that memory follows
@@ -75,9 +78,8 @@ struct PendingInput {
 // outside the period and to find the earliest start.
 class InputSummer {
  public:
-  InputSummer(const InputOptions& options, WallPeriod period,
-              SampleWindow window)
-      : options_(options), period_(period), window_(window) {}
+  InputSummer(const InputOptions& options, WallPeriod period)
+      : options_(options), period_(period) {}
 
   absl::StatusOr<Inputs> Run(std::vector<InputFile> files) {
     std::vector<PendingInput> pending;
@@ -86,6 +88,7 @@ class InputSummer {
       const bool needs_head = period_.is_bounded() || uses_times();
       if (!needs_head || SurveyHead(input)) pending.push_back(std::move(input));
     }
+    RETURN_IF_ERROR(ApplyWindow(pending));
     if (options_.merging || pending.size() > 1) {
       merger_.emplace(options_.merging ? MergeThreads::kByName
                                        : MergeThreads::kKeepApart);
@@ -98,8 +101,27 @@ class InputSummer {
   }
 
  private:
+  bool has_window() const { return options_.from || options_.to; }
   bool uses_times() const {
-    return options_.times != SampleTimes::kNone || window_.is_bounded();
+    return options_.times != SampleTimes::kNone || has_window();
+  }
+
+  // A window by the clock leaves out whole files too, so that a few minutes of
+  // an agent's folder are quick to read.
+  absl::Status ApplyWindow(std::vector<PendingInput>& pending) {
+    ASSIGN_OR_RETURN(
+        window_, SampleWindow::Parse(options_.from, options_.to, surveyed_));
+    if (!window_.has_clock_time || origin_ == INT64_MAX)
+      return absl::OkStatus();
+    std::erase_if(pending, [&](const PendingInput& input) {
+      const int64_t delay = input.start - origin_;
+      return input.start != 0 &&
+             (delay >= window_.to || window_.from - delay >= input.duration);
+    });
+    if (!pending.empty()) return absl::OkStatus();
+    return absl::NotFoundError(
+        "nothing was recorded in that window; there is " +
+        surveyed_.ToString());
   }
 
   // False if the file lies outside the period. Failures wait until it is read.
@@ -113,6 +135,12 @@ class InputSummer {
     if (start.value_or(0) == 0) return true;
     if (!period_.Meets(*start, duration)) return false;
     origin_ = std::min(origin_, *start);
+    input.start = *start;
+    input.duration = duration;
+    // One that is still being written does not say how long it is.
+    surveyed_.Add(*start,
+                  duration == INT64_MAX ? 1 : std::max<int64_t>(1, duration),
+                  true);
     return true;
   }
 
@@ -179,6 +207,18 @@ class InputSummer {
     profile.info.set_awaits_names(false);
   }
 
+  void Cover(const ProfileInfo& info, bool has_end) {
+    const int64_t delay = DelayOf(info);
+    const int64_t end = delay + std::min(info.duration_ns, INT64_MAX - delay);
+    span_ = std::max(span_, end);
+    const int64_t skipped = std::max<int64_t>(0, window_.from - delay);
+    sum_.coverage.Add(
+        info.start_unix_ns +
+            std::min(skipped,
+                     INT64_MAX - std::max<int64_t>(0, info.start_unix_ns)),
+        std::min(end, window_.to) - delay - skipped, has_end);
+  }
+
   absl::Status Add(PendingInput& input) {
     const auto read_ahead = std::move(input.read_ahead);
     ASSIGN_OR_RETURN(LoadedInput loaded,
@@ -194,7 +234,7 @@ class InputSummer {
     if (!period_.Meets(info.start_unix_ns, info.duration_ns)) {
       return absl::OkStatus();
     }
-    if (window_.is_bounded() &&
+    if (has_window() &&
         (loaded.lacks_times || file.format != InputFormat::kRaw)) {
       return absl::FailedPreconditionError(
           "--from and --to need sample times, which merged and imported "
@@ -216,9 +256,7 @@ class InputSummer {
       options_.messages.note(
           absl::StrCat("note: the samples of this profile stand for ", counts));
     }
-    const int64_t delay = DelayOf(info);
-    span_ =
-        std::max(span_, delay + std::min(info.duration_ns, INT64_MAX - delay));
+    Cover(info, file.format != InputFormat::kRaw || !loaded.lacks_times);
     if (merger_) {
       RETURN_IF_ERROR(merger_->Add(std::move(file.profile)));
       if (options_.times == SampleTimes::kCoarse) merger_->CoarsenTimes();
@@ -261,6 +299,7 @@ class InputSummer {
   const InputOptions& options_;
   WallPeriod period_;
   SampleWindow window_;
+  Coverage surveyed_;  // By the heads of the files.
   // The earliest start of a raw profile, and from there to the latest end.
   int64_t origin_ = INT64_MAX;
   int64_t span_ = 0;
@@ -283,11 +322,9 @@ absl::StatusOr<Inputs> ReadInputs(const std::vector<std::string>& arguments,
                                   const InputOptions& options) {
   ASSIGN_OR_RETURN(const WallPeriod period,
                    WallPeriod::Parse(options.since, options.until));
-  ASSIGN_OR_RETURN(const SampleWindow window,
-                   SampleWindow::Parse(options.from, options.to));
   RETURN_IF_ERROR(CheckDebugDirs(options.debug_dirs));
   ASSIGN_OR_RETURN(std::vector<InputFile> files, ListInputFiles(arguments));
-  return InputSummer(options, period, window).Run(std::move(files));
+  return InputSummer(options, period).Run(std::move(files));
 }
 
 }  // namespace cairn

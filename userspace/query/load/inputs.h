@@ -13,6 +13,7 @@
 #include "userspace/formats/profile_reader.h"
 #include "userspace/profile/coarse_times.h"
 #include "userspace/profile/profile.h"
+#include "userspace/query/load/coverage.h"
 
 namespace cairn {
 
@@ -22,10 +23,11 @@ struct InputOptions {
   // Which files: those whose recordings reach into this period.
   std::optional<std::string> since;
   std::optional<std::string> until;
-  // Which samples, in seconds from the earliest start. The profile's start and
-  // duration become those of this window, and waits are cut to fit it.
-  std::optional<double> from;
-  std::optional<double> to;
+  // Which samples, in seconds from the earliest start or by the clock. The
+  // profile's start and duration become those of this window, and waits are cut
+  // to fit it.
+  std::optional<std::string> from;
+  std::optional<std::string> to;
   // If there are any, frames without a name are looked up.
   std::vector<std::string> debug_dirs;
   // Not even those of a file that was cut short: the caller names them.
@@ -45,6 +47,7 @@ struct InputOptions {
 
 struct Inputs {
   Profile profile;
+  Coverage coverage;
   size_t files = 0;    // That were summed.
   size_t skipped = 0;  // As bad.
   // Of the last file.

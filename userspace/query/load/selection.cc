@@ -1,8 +1,10 @@
 #include "userspace/query/load/selection.h"
 
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/profile/language_frames.h"
@@ -46,6 +48,20 @@ absl::Status CheckMetric(const Profile& profile, Metric metric,
 
 }  // namespace
 
+absl::Status CheckLabelKey(const Profile& profile, const std::string& key) {
+  std::set<absl::string_view> keys;
+  for (const auto& label : profile.info.labels) keys.insert(label.first);
+  for (const Thread& thread : profile.threads) {
+    for (const auto& label : thread.labels)
+      keys.insert(profile.text(label.first));
+  }
+  if (keys.contains(key)) return absl::OkStatus();
+  return absl::NotFoundError(absl::StrCat(
+      "no sample has the label '", key, "'; ",
+      keys.empty() ? "the profile has no labels, as those of 'cairn agent' do"
+                   : "the labels are " + absl::StrJoin(keys, ", ")));
+}
+
 absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
                                  SelectionOptions options) {
   ASSIGN_OR_RETURN(Inputs inputs, ReadInputs(files, options.inputs));
@@ -68,6 +84,10 @@ absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
   if (options.frames == FrameChoice::kLanguage && !HasLanguageFrames(profile)) {
     warn("the profile has no language frames, so --frames has no effect");
   }
+  for (const auto& label : filter.labels) {
+    const absl::Status status = CheckLabelKey(profile, label.first);
+    if (!status.ok()) warn(std::string(status.message()));
+  }
   // First, so that patterns see the frames that will be shown.
   ChooseFrames(options.frames, profile, filter.drop_inlined);
   ApplyFilter(filter, profile);
@@ -76,7 +96,7 @@ absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
         "no ", MetricName(metric), " samples ",
         had_samples || is_window ? "match the filters" : "were found"));
   }
-  return Selection{std::move(profile), metric};
+  return Selection{std::move(profile), metric, inputs.coverage};
 }
 
 }  // namespace cairn

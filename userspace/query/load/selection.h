@@ -25,7 +25,11 @@ struct SelectionOptions {
 struct Selection {
   Profile profile;
   Metric metric;
+  Coverage coverage;
 };
+
+// Refuses a key that no sample has, and lists those that there are.
+absl::Status CheckLabelKey(const Profile& profile, const std::string& key);
 
 // The sum of `files`, filtered. It is an error if they were not recorded for
 // the metric, and a warning if no sample is left.

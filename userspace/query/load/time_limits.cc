@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
@@ -20,6 +21,35 @@ absl::StatusOr<int64_t> ParseBound(const char* flag, const std::string& text,
       absl::StrCat(flag, " '", text,
                    "' is not a time; write it like 03:10, '2026-01-31 03:10', "
                    "2026-01-31T03:10:00Z, 10m or '2 hours ago'"));
+}
+
+// "1.5", "1.5s" or "2m".
+std::optional<absl::Duration> ParseOffset(const std::string& text) {
+  double seconds = 0;
+  absl::Duration offset;
+  if (absl::SimpleAtod(text, &seconds)) {
+    return seconds >= 0 ? std::optional(absl::Seconds(seconds)) : std::nullopt;
+  }
+  if (text.starts_with('-') || !absl::ParseDuration(text, &offset))
+    return std::nullopt;
+  return offset;
+}
+
+std::optional<absl::Time> ParseClockTime(const std::string& text,
+                                         const Coverage& recorded,
+                                         std::optional<absl::Time> after) {
+  const absl::TimeZone zone = absl::LocalTimeZone();
+  if (!IsTimeOfDay(text)) return ParseMoment(text, absl::Now(), zone);
+  const absl::Duration day = absl::Hours(24);
+  if (after)
+    return ParseMoment(text, *after + day - absl::Nanoseconds(1), zone);
+  // The hours of a day that were not recorded are split between both sides.
+  const absl::Time start = absl::FromUnixNanos(recorded.start_unix_ns);
+  const absl::Time end =
+      std::max(start, absl::FromUnixNanos(recorded.end_unix_ns));
+  return ParseMoment(
+      text, end + std::max(day - (end - start), absl::ZeroDuration()) / 2,
+      zone);
 }
 
 std::string SpellLocalTime(int64_t unix_ns) {
@@ -62,16 +92,38 @@ std::string WallPeriod::ToString() const {
 }
 
 absl::StatusOr<SampleWindow> SampleWindow::Parse(
-    std::optional<double> from_seconds, std::optional<double> to_seconds) {
-  if (!(from_seconds.value_or(0) >= 0 && to_seconds.value_or(0) >= 0)) {
-    return UsageError("--from and --to take seconds since the profile's start");
-  }
-  const auto nanos = [](double seconds) {
-    return absl::ToInt64Nanoseconds(absl::Seconds(seconds));
+    const std::optional<std::string>& from,
+    const std::optional<std::string>& to, const Coverage& recorded) {
+  SampleWindow window;
+  std::optional<absl::Time> from_clock;
+  const absl::Time start = absl::FromUnixNanos(recorded.start_unix_ns);
+  const auto parse = [&](const char* flag,
+                         const std::string& text) -> absl::StatusOr<int64_t> {
+    if (const std::optional<absl::Duration> offset = ParseOffset(text)) {
+      return absl::ToInt64Nanoseconds(*offset);
+    }
+    const std::optional<absl::Time> time =
+        ParseClockTime(text, recorded, from_clock);
+    if (!time) {
+      return UsageError(absl::StrCat(
+          flag, ": '", text,
+          "' is not a number of seconds since the profile's start, nor a time "
+          "like 03:10:05, '2026-01-31 03:10' or '10m ago'"));
+    }
+    window.has_clock_time = true;
+    from_clock = time;
+    return absl::ToInt64Nanoseconds(*time - start);
   };
-  const SampleWindow window{nanos(from_seconds.value_or(0)),
-                            to_seconds ? nanos(*to_seconds) : INT64_MAX};
-  if (window.from >= window.to) return UsageError("--to must be after --from");
+  if (from) {
+    ASSIGN_OR_RETURN(window.from, parse("--from", *from));
+  }
+  if (to) {
+    ASSIGN_OR_RETURN(window.to, parse("--to", *to));
+  }
+  if ((from || !window.has_clock_time) && window.from >= window.to) {
+    return UsageError("--to must be after --from");
+  }
+  window.from = std::max<int64_t>(0, window.from);
   return window;
 }
 

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "userspace/profile/profile.h"
+#include "userspace/query/load/coverage.h"
 
 namespace cairn {
 
@@ -29,8 +30,12 @@ struct WallPeriod {
 
 // In nanoseconds since a profile's start.
 struct SampleWindow {
-  static absl::StatusOr<SampleWindow> Parse(std::optional<double> from_seconds,
-                                            std::optional<double> to_seconds);
+  // Each bound is a length of time from the start of `recorded`, or a clock
+  // time. One without a date is taken from the last day that has it in
+  // `recorded`, or else from the nearest.
+  static absl::StatusOr<SampleWindow> Parse(
+      const std::optional<std::string>& from,
+      const std::optional<std::string>& to, const Coverage& recorded);
 
   bool is_bounded() const { return from > 0 || to < INT64_MAX; }
   // Whether any of a timed sample is inside. It cuts a wait to that part, and
@@ -40,6 +45,7 @@ struct SampleWindow {
 
   int64_t from = 0;
   int64_t to = INT64_MAX;
+  bool has_clock_time = false;
 };
 
 }  // namespace cairn

@@ -2,79 +2,77 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <tuple>
-#include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "userspace/profile/views/function_table.h"
-#include "userspace/query/tables/text_table.h"
+#include "userspace/query/frames/own_frames.h"
 
 namespace cairn {
 namespace {
 
-struct FunctionChange {
-  uint32_t name;
-  Change self;
-  Change total;
-
-  // A function that only calls others can still have grown.
-  const Change& telling() const { return self.is_noise ? total : self; }
-  auto importance() const {
-    return std::tuple(!self.is_noise, !telling().is_noise,
-                      std::abs(telling().difference()),
-                      std::abs(self.difference()), total.after, ~name);
-  }
-};
-
-std::vector<FunctionChange> CompareFunctions(const Comparison& comparison) {
-  const auto before =
-      SumByFunction(comparison.tree(), comparison.before().self);
-  const auto after = SumByFunction(comparison.tree(), comparison.after().self);
-  std::vector<FunctionChange> changes;
-  for (uint32_t name = 0; name < before.size(); ++name) {
-    if (before[name].total == 0 && after[name].total == 0) continue;
-    changes.push_back(
-        {name, comparison.Judge(before[name].self, after[name].self),
-         comparison.Judge(before[name].total, after[name].total)});
-  }
-  std::ranges::sort(changes, std::greater(), &FunctionChange::importance);
-  return changes;
+// The chance that noise alone makes something grow by that many standard
+// errors.
+double ChanceOfGrowing(double standard_errors) {
+  return std::erfc(standard_errors / std::numbers::sqrt2) / 2;
 }
 
 }  // namespace
 
-std::string FormatChanges(const Comparison& comparison, size_t top) {
-  std::vector<TextRow> rows = {{"SELF BEFORE", "AFTER", "CHANGE",
-                                "TOTAL BEFORE", "AFTER", "CHANGE", "VERDICT"}};
-  const std::vector<CallTree::Name>& names = comparison.tree().names;
-  // Only its file tells a language function from others of its name.
-  const bool has_modules = std::ranges::any_of(
-      names, [](const CallTree::Name& name) { return !name.file.empty(); });
-  if (has_modules) rows[0].emplace_back("MODULE");
-  rows[0].emplace_back("FUNCTION");
-  for (const FunctionChange& function : CompareFunctions(comparison)) {
-    if (rows.size() > top) break;
-    TextRow& row = rows.emplace_back();
-    for (const Change& change : {function.self, function.total}) {
-      row.push_back(absl::StrFormat("%.2f%%", 100 * change.before));
-      row.push_back(absl::StrFormat("%.2f%%", 100 * change.after));
-      row.push_back(absl::StrFormat("%+.2f%%", 100 * change.difference()));
-    }
-    const Change& telling = function.telling();
-    row.emplace_back(telling.is_noise           ? "noise"
-                     : telling.difference() > 0 ? "grew"
-                                                : "shrank");
-    if (has_modules) row.push_back(names[function.name].module);
-    row.push_back(names[function.name].text);
+absl::string_view FunctionChange::Verdict() const {
+  if (telling().IsNoise()) return "noise";
+  if (is_new()) return "new";
+  if (is_gone()) return "gone";
+  return telling().difference() > 0 ? "grew" : "shrank";
+}
+
+std::vector<FunctionChange> CompareFunctions(const Comparison& comparison) {
+  const CallTree& tree = comparison.tree();
+  const auto before = SumWithOwnWaits(tree, comparison.before().self,
+                                      comparison.before().waits);
+  const auto after =
+      SumWithOwnWaits(tree, comparison.after().self, comparison.after().waits);
+  std::vector<FunctionChange> changes;
+  for (uint32_t name = 0; name < before.size(); ++name) {
+    if (before[name].total == 0 && after[name].total == 0) continue;
+    changes.push_back(
+        {name, before[name], after[name],
+         comparison.Judge(before[name].self, after[name].self),
+         comparison.Judge(before[name].total, after[name].total)});
   }
-  const Comparison::Side& before = comparison.before();
-  const Comparison::Side& after = comparison.after();
-  return absl::StrCat(MetricName(after.measure.metric()), ": ",
-                      before.measure.FormatWithUnit(before.whole), " before, ",
-                      after.measure.FormatWithUnit(after.whole),
-                      " after; shares are of each one's own total\n\n",
-                      FormatTable(rows, 6));
+  std::ranges::sort(changes, std::greater(), [](const FunctionChange& change) {
+    return std::tuple(!change.self.IsNoise(), !change.telling().IsNoise(),
+                      std::abs(change.telling().difference()),
+                      std::abs(change.self.difference()), change.total.after,
+                      ~change.name);
+  });
+  return changes;
+}
+
+Regressions FindRegressions(const Comparison& comparison,
+                            const std::vector<FunctionChange>& functions,
+                            double limit_percent) {
+  const auto exceeds = [&](const Change& change, double tries) {
+    return 100 * change.difference() > limit_percent + 1e-9 &&
+           tries * ChanceOfGrowing(change.difference() /
+                                   change.standard_error) <
+               ChanceOfGrowing(kNoiseLimit);
+  };
+  const auto self_of = [&](const FunctionChange& function) {
+    return comparison.JudgeAmounts(function.before.self, function.after.self);
+  };
+  // The others have too few samples to pass the limit, however those fall.
+  const auto candidates = static_cast<double>(
+      std::ranges::count_if(functions, [&](const FunctionChange& function) {
+        const Change self = self_of(function);
+        return 100 * (self.before + self.after) > limit_percent;
+      }));
+  Regressions found = {limit_percent, exceeds(comparison.JudgeWhole(), 1)};
+  for (const FunctionChange& function : functions) {
+    if (exceeds(self_of(function), candidates)) {
+      found.in_functions.push_back(function);
+    }
+  }
+  return found;
 }
 
 }  // namespace cairn

@@ -2,18 +2,29 @@
 
 #include "absl/strings/str_cat.h"
 #include "userspace/base/text.h"
+#include "userspace/profile/merge/merge_info.h"
+#include "userspace/profile/views/display_names.h"
 #include "userspace/profile/views/statistics.h"
 
 namespace cairn {
 
-std::string ReportHeading(const Profile& profile, const View& view) {
-  const Measure measure(profile, view.metric);
+std::string SubjectOf(const Profile& profile, Metric metric) {
+  const bool is_counted_event = metric == Metric::kCpu &&
+                                !profile.info.event_is_time() &&
+                                profile.info.event != kUnknownEvent;
+  return ToPrintable(is_counted_event ? profile.info.event
+                                      : MetricName(metric));
+}
+
+std::string ReportHeading(const Profile& profile, Metric metric,
+                          const Coverage& coverage) {
+  const Measure measure(profile, metric);
   const Statistics statistics = ComputeStatistics(profile);
   uint64_t whole = 0;
   for (const Sample& sample : profile.samples) {
     whole += measure.AmountOf(sample);
   }
-  std::string heading = absl::StrCat(MetricName(measure.metric()), ": ",
+  std::string heading = absl::StrCat(SubjectOf(profile, metric), ": ",
                                      measure.FormatWithUnit(whole));
   if (measure.is_time()) {
     absl::StrAppend(&heading, " (");
@@ -23,9 +34,19 @@ std::string ReportHeading(const Profile& profile, const View& view) {
                       " on CPU, ");
     }
     absl::StrAppend(&heading, statistics.DescribeWaits(), ")");
+  } else if (metric == Metric::kCpu && !profile.info.event_is_time()) {
+    const uint64_t events = statistics.of(SampleKind::kCpu).weight;
+    if (events > 0 && profile.info.event != kUnknownEvent) {
+      absl::StrAppend(&heading, " of ", Counted(events, "event", "events"));
+    }
   } else if (measure.mixes_rates()) {
     absl::StrAppend(&heading, " by weight (", WithCommas(statistics.samples),
                     " were taken, at several rates)");
+  } else if (const std::string event = DescribeEvent(profile); !event.empty()) {
+    absl::StrAppend(&heading, " of ", event);
+  }
+  if (const std::string period = coverage.ToString(); !period.empty()) {
+    absl::StrAppend(&heading, "; ", period);
   }
   if (statistics.lost > 0) {
     absl::StrAppend(&heading, "; the recording lost ",

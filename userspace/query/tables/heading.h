@@ -3,13 +3,20 @@
 
 #include <string>
 
+#include "userspace/profile/metric.h"
 #include "userspace/profile/profile.h"
-#include "userspace/profile/views/view.h"
+#include "userspace/query/load/coverage.h"
 
 namespace cairn {
 
-// "wall: 3.10 s (1.00 s on CPU, 2.00 s blocked, 100.0 ms runnable)"
-std::string ReportHeading(const Profile& profile, const View& view);
+// The event, such as "page-faults", if the metric sums samples of one that is
+// no clock. Otherwise the metric's name.
+std::string SubjectOf(const Profile& profile, Metric metric);
+
+// "cpu: 2,000 samples of cpu-clock at 999 Hz; 2.00 s from 2026-01-31 03:10:00
+// to 03:10:02 CET", and an empty line.
+std::string ReportHeading(const Profile& profile, Metric metric,
+                          const Coverage& coverage);
 
 }  // namespace cairn
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -12,13 +11,12 @@
 #include "userspace/profile/metric.h"
 #include "userspace/profile/views/display_names.h"
 #include "userspace/profile/views/statistics.h"
+#include "userspace/query/tables/json_output.h"
 #include "userspace/query/tables/summary.h"
 #include "userspace/query/tables/text_table.h"
 
 namespace cairn {
 namespace {
-
-using InfoJson = nlohmann::ordered_json;
 
 // A later release may add to the enums that raw profiles store.
 template <typename Enum, size_t kCount>
@@ -91,7 +89,11 @@ std::vector<TextRow> RowsOfRecording(const Inputs& inputs) {
 std::string TableOfModules(const Profile& profile,
                            const Statistics& statistics) {
   std::vector<TextRow> rows = {
-      {"SELF", "UNNAMED", "BUILD ID", "MODULE", "NAMES FROM"}};
+      {statistics.CountOf(statistics.self_metric) == statistics.samples
+           ? "SELF"
+           : absl::AsciiStrToUpper(
+                 absl::StrCat("self ", MetricName(statistics.self_metric))),
+       "UNNAMED", "BUILD ID", "MODULE", "NAMES FROM"}};
   for (const Statistics::OfModule& entry : ListedModules(statistics)) {
     const Module& module = profile.modules[entry.id];
     std::string id = ToPrintable(module.build_id.ToString());
@@ -104,7 +106,7 @@ std::string TableOfModules(const Profile& profile,
           entry.unnamed_frames < entry.frames ? "the profile" : "none found";
     }
     rows.push_back(
-        {FormatShare(entry.self, statistics.samples),
+        {FormatShare(entry.self, statistics.CountOf(statistics.self_metric)),
          FormatShare(entry.unnamed_frames, entry.frames), id,
          module.path.empty() ? "[unknown]" : ToPrintable(module.path), source});
   }
@@ -112,7 +114,7 @@ std::string TableOfModules(const Profile& profile,
 }
 
 // Null if it did no harm in this profile.
-InfoJson ProblemAsJson(Problem problem, uint64_t harm) {
+Json ProblemAsJson(Problem problem, uint64_t harm) {
   if (problem == Problem::kNone || harm == 0) return nullptr;
   const ProblemText text = Describe(problem);
   return {{"cause", std::string(text.key)},
@@ -120,8 +122,8 @@ InfoJson ProblemAsJson(Problem problem, uint64_t harm) {
           {"cure", std::string(text.cure)}};
 }
 
-InfoJson ModulesAsJson(const Profile& profile, const Statistics& statistics) {
-  InfoJson list = InfoJson::array();
+Json ModulesAsJson(const Profile& profile, const Statistics& statistics) {
+  Json list = Json::array();
   for (const Statistics::OfModule& entry : ListedModules(statistics)) {
     const Module& module = profile.modules[entry.id];
     list.push_back(
@@ -129,9 +131,8 @@ InfoJson ModulesAsJson(const Profile& profile, const Statistics& statistics) {
          {"build_id", module.build_id.ToString()},
          {"build_id_kind", NameOfBuildIdKind(module.build_id.kind)},
          {"kind", NameOfModuleKind(module.kind)},
-         {"name_source", module.name_source.empty()
-                             ? InfoJson()
-                             : InfoJson(module.name_source)},
+         {"name_source",
+          module.name_source.empty() ? Json() : Json(module.name_source)},
          {"self_samples", entry.self},
          {"unnamed_share", Percent(entry.unnamed_frames, entry.frames) / 100},
          {"stopped_walks", entry.stopped_walks},
@@ -169,36 +170,34 @@ std::string FormatInfoAsJson(const Inputs& inputs) {
   const ProfileInfo& info = profile.info;
   const Statistics statistics = ComputeStatistics(profile);
   const std::optional<double> complete = statistics.complete_share();
-  InfoJson json = {{"format", NameOfInputFormat(inputs.format)},
-                   {"format_version", inputs.raw_version},
-                   {"cut_short", inputs.cut_short},
-                   {"start_unix_ns", info.start_unix_ns},
-                   {"duration_ns", info.duration_ns},
-                   {"event", info.event},
-                   {"event_unit", info.event_unit},
-                   {"period", info.period},
-                   {"metrics", MetricsOf(profile)},
-                   {"samples", statistics.samples}};
+  Json json = {{"format", NameOfInputFormat(inputs.format)},
+               {"format_version", inputs.raw_version},
+               {"cut_short", inputs.cut_short},
+               {"start_unix_ns", info.start_unix_ns},
+               {"duration_ns", info.duration_ns},
+               {"event", info.event},
+               {"event_unit", info.event_unit},
+               {"period", info.period},
+               {"metrics", MetricsOf(profile)},
+               {"samples", statistics.samples}};
   for (const SampleKindRow& row : kSampleKinds) {
     json["samples_by_kind"][std::string(row.name)] =
         statistics.of(row.kind).count;
     if (!row.weight_key.empty())
       json[std::string(row.weight_key)] = statistics.of(row.kind).weight;
   }
-  json.update(
-      InfoJson{{"lost", statistics.lost},
-               {"lost_by_cause", info.lost},
-               {"counters", info.counters},
-               {"stop_reasons", statistics.stop_reasons},
-               {"complete_share", complete ? InfoJson(*complete) : InfoJson()},
-               {"unnamed_share", statistics.unnamed_share()},
-               {"processes", statistics.processes},
-               {"threads", statistics.threads},
-               {"properties", info.properties},
-               {"labels", info.labels},
-               {"modules", ModulesAsJson(profile, statistics)}});
-  // All ASCII, so that no name can steer a terminal.
-  return json.dump(2, ' ', true, InfoJson::error_handler_t::replace) + "\n";
+  json.update(Json{{"lost", statistics.lost},
+                   {"lost_by_cause", info.lost},
+                   {"counters", info.counters},
+                   {"stop_reasons", statistics.stop_reasons},
+                   {"complete_share", complete ? Json(*complete) : Json()},
+                   {"unnamed_share", statistics.unnamed_share()},
+                   {"processes", statistics.processes},
+                   {"threads", statistics.threads},
+                   {"properties", info.properties},
+                   {"labels", info.labels},
+                   {"modules", ModulesAsJson(profile, statistics)}});
+  return FormatJson(json);
 }
 
 }  // namespace cairn

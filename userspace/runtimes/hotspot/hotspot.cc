@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "re2/re2.h"
 #include "userspace/runtimes/hotspot/jvm.h"
 #include "userspace/runtimes/runtime_builds.h"
 
@@ -32,6 +33,12 @@ class HotSpot : public Runtime {
   }
 
   // The JVM's own functions say what it was doing, so they all stay.
+  bool IsStandardLibrary(absl::string_view function,
+                         absl::string_view /*file*/) const override {
+    static const LazyRE2 kPackages = {R"(^(java|javax|jdk|sun|com\.sun)\.)"};
+    return RE2::PartialMatch(std::string(function), *kPackages);
+  }
+
   bool IsDispatch(absl::string_view /*function*/) const override {
     return false;
   }

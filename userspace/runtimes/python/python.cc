@@ -7,8 +7,10 @@
 #include <iterator>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "bpf/runtimes/python/layouts.h"
+#include "re2/re2.h"
 #include "userspace/base/byte_reader.h"
 #include "userspace/elf/exported_symbol.h"
 #include "userspace/runtimes/python/dispatch.h"
@@ -96,6 +98,13 @@ class Python : public Runtime {
           cairn_python_layouts[definition.variant].minor_version, definition);
     }
     return function;
+  }
+
+  bool IsStandardLibrary(absl::string_view /*function*/,
+                         absl::string_view file) const override {
+    static const LazyRE2 kLibrary = {R"(/lib(64)?/python3\.\d+t?/|^<frozen )"};
+    return RE2::PartialMatch(std::string(file), *kLibrary) &&
+           !absl::StrContains(file, "-packages/");
   }
 
   bool IsDispatch(absl::string_view function) const override {

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "userspace/runtimes/runtime_builds.h"
 #include "userspace/runtimes/v8/engine.h"
 
@@ -35,6 +36,11 @@ class V8 : public Runtime {
 
   // Builtins that do a function's own work, such as looking up a property,
   // stay.
+  bool IsStandardLibrary(absl::string_view /*function*/,
+                         absl::string_view file) const override {
+    return absl::StartsWith(file, "node:");
+  }
+
   bool IsDispatch(absl::string_view function) const override {
     static const LazyRE2 kDispatch = {
         "Builtins_(JS(Construct|RunMicrotasks)?Entry\\w*|Interpreter\\w+|"
