@@ -1,5 +1,6 @@
 #include "userspace/recorder/launched_command.h"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -54,6 +55,11 @@ absl::StatusOr<LaunchedCommand> LaunchedCommand::Prepare(
   if (pid < 0) return ErrnoError("cannot launch " + words[0]);
   if (pid == 0) {
     ours.Reset();
+    if (output == kNoStreams) {
+      output = open("/dev/null", O_RDWR | O_CLOEXEC);
+      dup2(output, STDIN_FILENO);
+      dup2(output, STDERR_FILENO);
+    }
     dup2(output, STDOUT_FILENO);
     RunChild(theirs.get(), words, user);
   }

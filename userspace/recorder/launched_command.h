@@ -21,8 +21,11 @@ namespace cairn {
 // The exit status is kept, since a child can be reaped only once.
 class LaunchedCommand {
  public:
+  // Its input, output and errors are all /dev/null.
+  static constexpr int kNoStreams = -1;
+
   // Call it before changing signals or limits, which the command inherits.
-  // `output` becomes its standard output.
+  // `output` becomes its standard output, unless it is kNoStreams.
   static absl::StatusOr<LaunchedCommand> Prepare(
       const std::vector<std::string>& words, const std::optional<User>& user,
       int output);

@@ -28,7 +28,7 @@ absl::StatusOr<Calls> FindCalls(const Profile& profile, const View& view,
 
   const std::vector<CallRow> rows = FollowCalls(
       tree, totals, chosen, query.direction, kLeastShare, query.depth);
-  Calls calls = {query.direction, measure, totals[0]};
+  Calls calls = {query.direction, measure, totals[0], rows[0].amount};
   calls.rows.push_back(
       {0, is_one_name ? tree.DistinctText(first) : query.function,
        is_one_name ? tree.names[first].module : "", rows[0].amount});

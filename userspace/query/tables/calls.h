@@ -34,6 +34,7 @@ struct Calls {
   Direction direction;
   Measure measure;
   uint64_t whole;
+  uint64_t in_function;   // With its callees.
   std::vector<Row> rows;  // Depth first.
 };
 

@@ -28,7 +28,8 @@ absl::StatusOr<std::vector<bool>> FindFunction(
   };
   const auto is_exact = [&](const CallTree::Name& name) {
     return name.text == asked || name.function() == asked ||
-           absl::StrCat(name.function(), " (", name.module, ")") == asked;
+           absl::StrCat(name.function(), " (", name.module, ")") == asked ||
+           absl::StrCat(name.text, " (", name.module, ")") == asked;
   };
   const auto is_overload = [&](const CallTree::Name& name) {
     return absl::StartsWith(name.function(), asked + "(");

@@ -142,7 +142,7 @@ std::string FormatAsText(const Calls& calls) {
       {"SHARE", "OF ALL", TitleOfAmount(calls.measure),
        "FUNCTION, THEN ITS " + absl::AsciiStrToUpper(NameOf(calls.direction))}};
   for (const Calls::Row& row : calls.rows) {
-    rows.push_back({FormatShare(row.amount, calls.rows[0].amount),
+    rows.push_back({FormatShare(row.amount, calls.in_function),
                     FormatShare(row.amount, calls.whole),
                     calls.measure.Format(row.amount),
                     std::string(2 * size_t{row.depth}, ' ') + row.name});
@@ -165,13 +165,12 @@ std::string FormatAsJson(const Calls& calls, const Profile& profile,
   json["by"] = NameOf(calls.direction);
   Json& rows = json["rows"];
   for (const Calls::Row& row : calls.rows) {
-    rows.push_back(
-        {{"name", row.name},
-         {"module", row.module},
-         {"depth", row.depth},
-         {"total", calls.measure.ToUnits(row.amount)},
-         {"total_share", Percent(row.amount, calls.whole) / 100},
-         {"share", Percent(row.amount, calls.rows[0].amount) / 100}});
+    rows.push_back({{"name", row.name},
+                    {"module", row.module},
+                    {"depth", row.depth},
+                    {"total", calls.measure.ToUnits(row.amount)},
+                    {"total_share", Percent(row.amount, calls.whole) / 100},
+                    {"share", Percent(row.amount, calls.in_function) / 100}});
   }
   return FormatJson(json);
 }

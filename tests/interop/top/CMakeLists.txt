@@ -1,0 +1,1 @@
+cairn_test(cairn_profile nlohmann_json::nlohmann_json)
