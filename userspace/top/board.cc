@@ -39,8 +39,8 @@ std::vector<std::string> SplitLines(const std::string& text) {
 }
 
 bool Passes(const std::string& filter, const std::string& text) {
-  return filter.empty() || absl::StrContains(absl::AsciiStrToLower(text),
-                                             absl::AsciiStrToLower(filter));
+  return absl::StrContains(absl::AsciiStrToLower(text),
+                           absl::AsciiStrToLower(filter));
 }
 
 void RemoveLastCharacter(std::string& utf8) {
@@ -61,16 +61,17 @@ void Board::Update(const RecentSamples& samples) {
   is_stale_ |= !held_back_;
 }
 
-void Board::Tabulate() {
-  if (shown_.empty() || !std::exchange(is_stale_, false)) return;
+void Board::Tabulate(size_t rows) {
+  if (shown_.empty() || (!is_stale_ && rows <= rows_tabulated_)) return;
+  is_stale_ = false;
+  rows_tabulated_ = rows;
   LiveView live = live_;
   live.filter.comms = page().comms;
-  const Profile profile = shown_.SumAsShown(live);
   ranking_ = processes_ = std::nullopt;
   calls_.reset();
   entries_.clear();
   if (page().calls) {
-    absl::StatusOr<Calls> calls = FindCalls(profile, live.view, *page().calls);
+    absl::StatusOr<Calls> calls = shown_.FindCalls(live, *page().calls);
     if (calls.ok()) calls_ = *std::move(calls);
     std::vector<std::string> way;
     for (size_t i = 0; calls_ && i < calls_->rows.size(); ++i) {
@@ -80,13 +81,14 @@ void Board::Tabulate() {
       entries_.push_back({absl::StrJoin(way, "\n"), row.name});
     }
   } else {
-    ranking_ = Rank(profile, live.view, page().by);
+    ranking_ = shown_.Rank(live, page().by);
     std::erase_if(ranking_->rows, [&](const Ranking::Row& row) {
-      return !Passes(page().filter,
+      return !page().filter.empty() &&
+             !Passes(page().filter,
                      absl::StrCat(row.name, "\n", row.module, "\n", row.process,
                                   "\n", row.thread));
     });
-    ranking_->Sort(order_);
+    ranking_->Sort(order_, rows);
     for (const Ranking::Row& row : ranking_->rows) {
       entries_.push_back(
           {absl::StrCat(row.name, "\n", row.module, "\n", row.thread, "\n",
@@ -97,7 +99,7 @@ void Board::Tabulate() {
                : row.name});
     }
     if (page().by.is_by_code()) {
-      processes_ = Rank(profile, live.view, {Grouping::kProcess});
+      processes_ = shown_.Rank(live, {Grouping::kProcess});
       processes_->Sort(RankOrder::kBySelf, kProcessesShown);
     }
   }
@@ -145,7 +147,8 @@ std::vector<std::string> Board::ProcessLines() const {
 }
 
 std::vector<ScreenLine> Board::Render(size_t height) {
-  Tabulate();
+  // A selected row may have moved anywhere.
+  Tabulate(page().selected ? SIZE_MAX : height);
   std::vector<ScreenLine> lines = {{Heading(), ScreenLine::kBold}, {}};
   const auto add_table = [&](std::vector<std::string> table) {
     for (size_t i = 0; i < table.size(); ++i) {
@@ -180,7 +183,7 @@ std::vector<ScreenLine> Board::Render(size_t height) {
 }
 
 std::string Board::AsText(size_t top) {
-  Tabulate();
+  Tabulate(top);
   std::string text = Heading() + "\n\n";
   if (entries_.empty()) return text;
   for (const std::vector<std::string>& table :
@@ -199,7 +202,6 @@ bool Board::Press(const Key& key) {
     return true;
   }
   const auto screenful = static_cast<ptrdiff_t>(rows_shown_);
-  const auto all = static_cast<ptrdiff_t>(entries_.size());
   switch (key.kind) {
     case Key::kText:
       return Command(key.text);
@@ -219,7 +221,7 @@ bool Board::Press(const Key& key) {
       page().selected.reset();
       break;
     case Key::kEnd:
-      Move(all);
+      Move(INT32_MAX);
       break;
     case Key::kEnter:
     case Key::kRight:
@@ -305,6 +307,7 @@ void Board::Type(const Key& key) {
 }
 
 void Board::Move(ptrdiff_t rows) {
+  Tabulate(SIZE_MAX);
   if (entries_.empty()) return;
   selected_ = std::clamp<ptrdiff_t>(static_cast<ptrdiff_t>(selected_) + rows, 0,
                                     std::ssize(entries_) - 1);

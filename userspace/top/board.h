@@ -48,7 +48,8 @@ class Board {
   enum class Prompt { kNone, kFilter, kSave };
 
   Page& page() { return pages_.back(); }
-  void Tabulate();
+  // Brings at least that many rows of the list up to date.
+  void Tabulate(size_t rows);
   std::string Heading() const;
   std::string Foot() const;
   // Of entries [first, first + count), below a line of column names.
@@ -75,6 +76,7 @@ class Board {
 
   // What Tabulate makes of the above.
   bool is_stale_ = true;
+  size_t rows_tabulated_ = 0;
   std::optional<Ranking> ranking_;
   std::optional<Ranking> processes_;
   std::optional<Calls> calls_;

@@ -28,6 +28,8 @@ enum class Role : uint8_t {
   kLanguage = 9,
 };
 
+inline constexpr char kSeveralModules[] = "(several)";
+
 inline bool IsCode(Role role) {
   return role <= Role::kUnnamed || role == Role::kLanguage;
 }
@@ -40,7 +42,7 @@ struct CallTree {
     // Printable. Two names have one text only if they are language functions of
     // different files, or a language function and a native one.
     std::string text;
-    // Where its code is: a file's base name, "(several)", or nothing.
+    // Where its code is: a file's base name, kSeveralModules, or nothing.
     std::string module;
     uint32_t function_length = 0;  // Of `text` without line and annotation.
     // Of a language function alone: its source file, whose base name `module`

@@ -67,7 +67,7 @@ uint32_t NameTable::Add(std::string function, absl::string_view suffix,
   const EntryId id = entries_.Intern(std::move(entry));
   std::string& known = entries_.Mutable(id).module;
   if (!module.empty() && known != module) {
-    known = known.empty() ? std::string(module) : "(several)";
+    known = known.empty() ? std::string(module) : kSeveralModules;
   }
   return id.value();
 }

@@ -96,6 +96,7 @@ std::vector<Row> RowsOfCode(const Profile& profile, const View& view,
     Row& row = rows.emplace_back(
         Row{tree.names[name].text, sums[name].self, sums[name].total});
     if (!view.modules) row.module = tree.names[name].module;
+    row.file = tree.names[name].file;
     for (size_t kind = 0; kind < kinds.size(); ++kind) {
       row.kinds[kind] = kinds[kind][name].total;
     }
@@ -197,14 +198,20 @@ void Ranking::Sort(RankOrder order, size_t top) {
   const auto text = [](const Row& row) {
     return std::tie(row.name, row.module, row.process, row.thread, row.tid);
   };
+  // Rows are large, so only those that stay are moved, and only once.
+  std::vector<Row*> places;
+  places.reserve(rows.size());
+  for (Row& row : rows) places.push_back(&row);
   top = std::min(top, rows.size());
   std::ranges::partial_sort(
-      rows, rows.begin() + top, [&](const Row& a, const Row& b) {
-        return order == RankOrder::kByName || weight(a) == weight(b)
-                   ? text(a) < text(b)
-                   : weight(a) > weight(b);
+      places, places.begin() + top, [&](const Row* a, const Row* b) {
+        return order == RankOrder::kByName || weight(*a) == weight(*b)
+                   ? text(*a) < text(*b)
+                   : weight(*a) > weight(*b);
       });
-  rows.resize(top);
+  std::vector<Row> sorted(top);
+  for (size_t i = 0; i < top; ++i) sorted[i] = std::move(*places[i]);
+  rows = std::move(sorted);
 }
 
 Ranking Rank(const Profile& profile, const View& view, const Grouping& by) {

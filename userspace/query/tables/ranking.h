@@ -41,6 +41,7 @@ struct Ranking {
     std::array<uint64_t, kSampleKindCount> kinds{};
     // The rest is empty, or 0, where it does not apply.
     std::string module;
+    std::string file;  // Of a language function.
     std::string process;
     std::string thread;
     std::vector<uint32_t> pids;  // Heaviest first.

@@ -107,8 +107,8 @@ Json RowAsJson(const Ranking& ranking, const Row& row) {
         measure.ToUnits(row.kinds[static_cast<size_t>(kind.kind)]);
   }
   for (const auto& [key, text] :
-       {std::pair("module", &row.module), std::pair("process", &row.process),
-        std::pair("thread", &row.thread),
+       {std::pair("module", &row.module), std::pair("file", &row.file),
+        std::pair("process", &row.process), std::pair("thread", &row.thread),
         std::pair("waits_in", &row.waits_in)}) {
     if (!text->empty()) json[key] = *text;
   }
