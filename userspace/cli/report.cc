@@ -21,9 +21,8 @@ class ReportCommand : public Command {
     DeclareFiles(flags, files_);
     flags.Option("-n,--top", "N", &top_,
                  "How many rows to list; 0 for all (default: 30)");
-    flags.Option("--by", "WHAT", &by_,
-                 "What a row is: function (default), process, thread, module "
-                 "or label:KEY");
+    flags.Option("--by", "function|process|thread|module|label:KEY", &by_,
+                 "What a row is (default: function)");
     flags.Option("--sort", "self|total", &sort_,
                  "Which column to sort by (default: self)");
     flags.Option("--callers", "FUNCTION", &callers_,

@@ -26,9 +26,8 @@ class TopCommand : public Command {
     flags.Option(
         "--window", "SECONDS", &window_,
         "Show this many of the last seconds (default 5; 1 in plain tables)");
-    flags.Option(
-        "--by", "WHAT", &by_,
-        "What a row is: function (default), process, thread or module");
+    flags.Option("--by", "function|process|thread|module", &by_,
+                 "What a row is (default: function)");
     flags.Option("--sort", "self|total", &sort_,
                  "Which column to sort by (default: self)");
     flags.Option("-n,--top", "N", &top_,
