@@ -102,6 +102,12 @@ TEST_F(ReportTest, SumsByProcessThreadOrModule) {
   EXPECT_THAT(RowsOf(Output({"report", "--by", "process",
                              folder_.Write("in", "a;f 1\nb;f 2\na;g 2\n")})),
               ElementsAre(_, _, "60.00% 3 a", "40.00% 2 b"));
+  // A root frame in a binary is no process.
+  EXPECT_THAT(
+      RowsOf(Output(
+          {"report", "--by", "process",
+           Save("nobody", ProfileSketch().In(0, 0, "", "").Run("main", 1))})),
+      ElementsAre(_, _, "100.00% 1 [unknown]"));
 }
 
 TEST_F(ReportTest, ThreadsSplitAFunctionsRow) {
@@ -129,8 +135,8 @@ TEST_F(ReportTest, FiltersAndSumsByLabel) {
         Save(absl::StrCat("in", env), sketch.In("app").Run("f", samples)));
   }
   EXPECT_THAT(RowsOf(Output(Arguments{"report", "--by", "label:env"} + files)),
-              ElementsAre(_, "SHARE SAMPLES PID ENV", "60.00% 6 1 prod",
-                          "30.00% 3 1 test", "10.00% 1 1 [none]"));
+              ElementsAre(_, "SHARE SAMPLES ENV", "60.00% 6 prod",
+                          "30.00% 3 test", "10.00% 1 [none]"));
   const auto total = [&](const Arguments& flags, const Arguments& inputs) {
     return json::parse(
         Output(Arguments{"report", "--json"} + flags + inputs))["total"];

@@ -117,9 +117,10 @@ std::vector<Row> RowsOfCode(const Profile& profile, const View& view,
 std::string NameOfRoot(const Profile& profile, StackId stack) {
   if (stack == StackId()) return "[unknown]";
   const Frame& root = profile.frames[profile.FramesOf(stack).back()];
-  return root.names.lines.empty()
-             ? NameOfUnnamedFrame(profile, root)
-             : NameOfFunction(profile, root.names.lines.back().function);
+  if (profile.modules[root.module].kind != ModuleKind::kNamesOnly ||
+      root.names.lines.empty())
+    return "[unknown]";
+  return NameOfFunction(profile, root.names.lines.back().function);
 }
 
 // The row that a sample belongs in, without amounts.
@@ -159,7 +160,8 @@ std::vector<Row> RowsOfTasks(const Profile& profile, const Grouping& by,
     }
     group->row.self = group->row.total += amount;
     group->row.kinds[static_cast<size_t>(sample.kind)] += amount;
-    if (thread.pid != 0) group->by_pid[thread.pid] += amount;
+    if (thread.pid != 0 && by.kind != Grouping::kLabel)
+      group->by_pid[thread.pid] += amount;
   }
   std::vector<Row> rows;
   for (auto& entry : groups) {
