@@ -110,12 +110,13 @@ TEST_F(ViewCommandsTest, InfoSaysWhatWasLostAndWhereWalksStop) {
   EXPECT_EQ(info["modules"][0]["path"], "/bin/app");
   EXPECT_EQ(info["modules"][0]["build_id"], "01ab");
   EXPECT_EQ(info["modules"][0]["stopped_walks"], 2);
-  EXPECT_THAT(RowsOf(Output({"info", file})),
-              testing::IsSupersetOf(
-                  {"Lost: 4 (25.0%): ring_full 3, throttled 1",
-                   "Stacks: 75.0% complete; walks stop most in app (100%)",
-                   "Names: 10.0% of frames unnamed; most in app (100%)",
-                   "66.67% 12.50% 01ab /bin/app /dbg/app.debug"}));
+  EXPECT_THAT(
+      RowsOf(Output({"info", file})),
+      testing::IsSupersetOf(
+          {"Lost: 4 (25.0%): ring_full 3, throttled 1",
+           "Stacks: 75.0% complete; of the walks that stop short, all in app",
+           "Names: 10.0% of frames unnamed; of those, all in app",
+           "66.67% 12.50% 01ab /bin/app /dbg/app.debug"}));
 }
 
 TEST_F(ViewCommandsTest, InfoKeepsWaitsOutOfSelf) {

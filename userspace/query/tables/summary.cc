@@ -22,7 +22,7 @@ std::string RoughShare(double share) {
   return absl::StrFormat("%.1f%%", 100 * share);
 }
 
-// "libc.so.6 (80%), app (20%)", in shares of the sum of `field`.
+// "all in app" or "80% in libc.so.6, 20% in app", of the sum of `field`.
 std::string WorstModules(const Profile& profile, const Statistics& statistics,
                          uint64_t Statistics::OfModule::* field) {
   uint64_t sum = 0;
@@ -32,9 +32,14 @@ std::string WorstModules(const Profile& profile, const Statistics& statistics,
   std::vector<std::string> parts;
   for (const Statistics::OfModule& entry : statistics.ModulesBy(field)) {
     const absl::string_view name = profile.modules[entry.id].basename();
-    parts.push_back(absl::StrFormat(
-        "%s (%.0f%%)", name.empty() ? "[unknown]" : ToPrintable(name),
-        Percent(entry.*field, sum)));
+    // As in RoughShare, 0% and 100% would be taken at their word.
+    const std::string share =
+        entry.*field == sum
+            ? "all"
+            : absl::StrFormat(
+                  "%.0f%%", std::clamp(Percent(entry.*field, sum), 1.0, 99.0));
+    parts.push_back(absl::StrCat(
+        share, " in ", name.empty() ? "[unknown]" : ToPrintable(name)));
     if (parts.size() == kModulesNamed) break;
   }
   return absl::StrJoin(parts, ", ");
@@ -91,7 +96,8 @@ std::string DescribeWalks(const Profile& profile,
   }
   const std::string worst =
       WorstModules(profile, statistics, &Statistics::OfModule::stopped_walks);
-  if (!worst.empty()) absl::StrAppend(&text, "; walks stop most in ", worst);
+  if (!worst.empty())
+    absl::StrAppend(&text, "; of the walks that stop short, ", worst);
   return text;
 }
 
@@ -123,7 +129,7 @@ std::string DescribeNames(const Profile& profile,
   const std::string worst =
       WorstModules(profile, statistics, &Statistics::OfModule::unnamed_frames);
   return absl::StrCat(RoughShare(statistics.unnamed_share()),
-                      " of frames unnamed", worst.empty() ? "" : "; most in ",
+                      " of frames unnamed", worst.empty() ? "" : "; of those, ",
                       worst);
 }
 
