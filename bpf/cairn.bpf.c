@@ -4,5 +4,6 @@
 #include "bpf/sample_program.h"
 #include "bpf/target.h"
 #include "bpf/trace_program.h"
+#include "bpf/tracepoint_program.h"
 #include "bpf/wait_programs.h"
 #include "bpf/wait_scan.h"

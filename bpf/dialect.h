@@ -4,7 +4,7 @@
 // The programs are compiled twice. The *basic* object is for kernels that lack
 // bpf_loop (Linux 5.17), typed pointers to the current task (5.11), or pointers
 // as arguments of global functions (5.12). Of that object, only the sampling
-// program and the hooks that serve it are ever loaded. This file has the two
+// programs and the hooks that serve it are ever loaded. This file has the two
 // ways to say each thing that differs.
 
 #include "bpf/state.h"
@@ -71,7 +71,7 @@ CAIRN_INLINE uint64_t saved_user_registers(struct task_struct* current) {
          bpf_core_type_size(struct pt_regs);
 }
 
-// The CPU's number, since only the sampling program runs.
+// The CPU's number, since only one sampling program runs.
 typedef uint32_t scratch_handle;
 
 CAIRN_INLINE scratch_handle handle_of(struct cairn_scratch* scratch) {

@@ -76,6 +76,7 @@ struct cred {
 
 struct kernfs_node {
   __u64 id;
+  const char* name;
 };
 
 struct cgroup_subsys_state {
@@ -116,6 +117,7 @@ struct task_struct {
   int pid;
   int tgid;
   unsigned int in_execve : 1;
+  struct task_struct* real_parent;
   struct task_struct* group_leader;
   struct pid* thread_pid;
   struct mm_struct* mm;

@@ -128,6 +128,9 @@ CAIRN_INLINE void add_runtime_stack(struct cairn_scratch* scratch) {
   uint64_t natives = *(volatile uint16_t*)&head->user_frames;
   barrier_var(natives);
   if (natives > settings.max_depth) return;
+  // Otherwise the compiler may keep a copy from before the check on the stack,
+  // and Linux 6.1 would not know its bound.
+  barrier_var(natives);
   struct cairn_runtime_stack* stack =
       (void*)((uint8_t*)&scratch->sample + cairn_frame_offset(natives));
   struct runtime_env env = {runtime_walk(scratch), (void*)(stack + 1)};

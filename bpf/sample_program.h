@@ -39,8 +39,7 @@ int cairn_sample(struct sample_context* context) {
   const bool in_kernel = (int64_t)context->registers.pc < 0;
   struct cairn_sample_head* head = &scratch->sample.head;
   begin_sample_at(now_ns, head, CAIRN_RECORD_CPU_SAMPLE, task, pid);
-  // The idle tasks, "swapper/CPU", are the threads of one process.
-  if (pid == 0) head->process_name[sizeof("swapper") - 1] = '\0';
+  if (pid == 0) name_idle_process(head);
   head->weight = context->period;
   if (!in_kernel) save_context_registers(scratch, (const void*)context);
   if (!in_kernel || save_user_registers(scratch, task)) {

@@ -66,6 +66,11 @@ CAIRN_INLINE void begin_sample(struct cairn_sample_head* head, uint8_t kind,
   begin_sample_at(bpf_ktime_get_ns(), head, kind, task, pid);
 }
 
+// The idle tasks, "swapper/CPU", are the threads of one process.
+CAIRN_INLINE void name_idle_process(struct cairn_sample_head* head) {
+  head->process_name[sizeof("swapper") - 1] = '\0';
+}
+
 // Returns whether the walk is over.
 CAIRN_INLINE long add_frame(struct cairn_scratch* scratch, uint64_t frame,
                             uint64_t sp, int stop) {

@@ -5,8 +5,10 @@
 
 #include "bpf/dialect.h"
 #include "bpf/state.h"
+#include "bpf/target_names.h"
 
 #define MAX_PID_NAMESPACE_LEVEL 32
+#define MAX_ANCESTORS 128
 
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -60,7 +62,9 @@ CAIRN_INLINE bool is_followed(uint32_t pid) {
   return word && (*word >> pid % 64 & 1);
 }
 
-CAIRN_INLINE uint32_t target_pid_in_any_cgroup(const struct task_struct* task) {
+// Every test but that of only_cgroup, which programs make in different ways.
+CAIRN_INLINE uint32_t
+target_pid_but_for_cgroup_id(const struct task_struct* task) {
   const uint32_t pid = visible_pid(task);
   if (pid == 0) return 0;
   if (settings.only_followed_pids && !is_followed(pid)) return 0;
@@ -72,6 +76,14 @@ CAIRN_INLINE uint32_t target_pid_in_any_cgroup(const struct task_struct* task) {
       BPF_CORE_READ(task, cred, uid.val) != settings.uid) {
     return 0;
   }
+  if (settings.process_name_count != 0 &&
+      !has_target_name((uint64_t)BPF_CORE_READ(task, group_leader))) {
+    return 0;
+  }
+  if (settings.cgroup_name_size != 0 &&
+      !is_in_named_cgroup((uint64_t)BPF_CORE_READ(task, cgroups, dfl_cgrp))) {
+    return 0;
+  }
   return pid;
 }
 
@@ -81,7 +93,22 @@ CAIRN_INLINE uint32_t target_pid(const struct task_struct* current) {
       bpf_current_task_under_cgroup(&target_cgroup, 0) != 1) {
     return 0;
   }
-  return target_pid_in_any_cgroup(current);
+  return target_pid_but_for_cgroup_id(current);
+}
+
+// Userspace needs a while to find the descendants that are already there. One
+// that it has not reached yet may fork, and leave its child an orphan.
+CAIRN_INLINE bool has_followed_ancestor(const struct task_struct* task) {
+  for (int i = 0; i < MAX_ANCESTORS; ++i) {
+    task = BPF_CORE_READ(task, real_parent, group_leader);
+    const uint32_t pid = settings.pid_namespace == 0
+                             ? (uint32_t)BPF_CORE_READ(task, tgid)
+                             : number_in_our_namespace(
+                                   (uint64_t)BPF_CORE_READ(task, thread_pid));
+    if (pid == 0 || pid == settings.own_pid) break;
+    if (is_followed(pid)) return true;
+  }
+  return false;
 }
 
 // Every new process takes its parent's bit, which also clears the bit that an
@@ -94,7 +121,9 @@ int cairn_follow_fork(const uint64_t* arguments) {
   const uint32_t pid = visible_tid(child);
   uint64_t* word = followed_word(pid);
   if (pid == 0 || !word) return 0;
-  const uint64_t wanted = is_followed(visible_pid(parent));
+  const uint64_t wanted =
+      is_followed(visible_pid(parent)) ||
+      (settings.follow_descendants && has_followed_ancestor(parent));
   const uint64_t found = *word >> pid % 64 & 1;
   if (wanted != found) __sync_fetch_and_add(word, (wanted - found) << pid % 64);
   return 0;

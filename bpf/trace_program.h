@@ -119,7 +119,7 @@ __noinline int send_call(uint32_t slot, uint32_t site, int has_floats) {
 SEC("uprobe.s")
 int cairn_call(void* context) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const uint32_t pid = target_pid_in_any_cgroup(task);
+  const uint32_t pid = target_pid_but_for_cgroup_id(task);
   if (pid == 0 || !is_wanted_call(pid)) return 0;
   const uint32_t site = bpf_get_attach_cookie(context);
   const struct cairn_call_plan* plan = bpf_map_lookup_elem(&call_plans, &site);

@@ -11,8 +11,6 @@
 #define STASHED_WORDS 208
 #define THINNING_LANE_BITS 4
 
-#define MAX_CGROUP_DEPTH 64
-
 // Values of wait_state.since_ns that are not times.
 #define WAIT_UNTRACKED 0
 #define WAIT_ON_CPU 1
@@ -53,7 +51,7 @@ CAIRN_INLINE struct wait_state* wait_state_of(struct task_struct* task) {
   return bpf_task_storage_get(&wait_states, task, NULL, 0);
 }
 
-// Any task may join a cgroup or become a user, so only PIDs rule one out.
+// Any task may change its cgroup, name or user, so only PIDs rule one out.
 CAIRN_INLINE struct wait_state* make_wait_state(struct task_struct* task) {
   const uint32_t pid = visible_pid(task);
   if (pid == 0 || (settings.only_followed_pids && !is_followed(pid))) {
@@ -83,7 +81,7 @@ CAIRN_INLINE uint32_t target_pid_of(const struct task_struct* task) {
                                   task, cgroups, dfl_cgrp))) {
     return 0;
   }
-  return target_pid_in_any_cgroup(task);
+  return target_pid_but_for_cgroup_id(task);
 }
 
 // A kernel thread in any sleep but an uninterruptible one has nothing to do.

@@ -1,10 +1,7 @@
 #include "userspace/agent/cgroup_labeler.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <mntent.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -17,41 +14,13 @@
 #include "absl/strings/strip.h"
 #include "userspace/base/file.h"
 #include "userspace/base/namespaces.h"
+#include "userspace/capture/target/cgroup_tree.h"
 
 namespace cairn {
 namespace {
 
 constexpr size_t kMostRecentCgroups = 512;
 constexpr int kKernfsHandleType = 0xfe;  // The kernel's FILEID_KERNFS.
-
-struct CgroupMounts {
-  std::string root;  // Of cgroup v2, with all of the host's cgroups below it.
-  std::string part;  // Of cgroup v2, with only some.
-  bool has_v1 = false;
-};
-
-CgroupMounts FindCgroupMounts() {
-  CgroupMounts found;
-  FILE* mounts = setmntent("/proc/self/mounts", "re");
-  if (mounts == nullptr) return found;
-  while (const mntent* mount = getmntent(mounts)) {
-    const absl::string_view type = mount->mnt_type;
-    const std::string folder = mount->mnt_dir;
-    found.has_v1 |= type == "cgroup";
-    // A later mount may cover this one.
-    if (struct statfs top{}; type != "cgroup2" ||
-                             statfs(folder.c_str(), &top) != 0 ||
-                             top.f_type != CGROUP2_SUPER_MAGIC) {
-      continue;
-    }
-    // Every cgroup has this file, except the true root.
-    const bool is_root = access((folder + "/cgroup.events").c_str(), F_OK) != 0;
-    std::string& first = is_root ? found.root : found.part;
-    if (first.empty()) first = folder;
-  }
-  endmntent(mounts);
-  return found;
-}
 
 bool IsInPrivateCgroupNamespace() {
   return PrivateNamespace(kCgroupNamespace) != 0;

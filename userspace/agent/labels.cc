@@ -2,21 +2,18 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "re2/re2.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/text.h"
+#include "userspace/capture/target/cgroup_tree.h"
 #include "userspace/formats/pprof/schema.h"
 
 namespace cairn {
 namespace {
 
-// "ID", "docker-ID.scope", "cri-containerd-ID.scope", "x.slice:crio:ID".
-constexpr LazyRE2 kContainerFolder = {
-    R"((?:.*[-:])?([0-9a-f]{64})(?:\.scope)?)"};
 // "podUID" or "kubepods-burstable-podUID.slice". A static pod's has no dashes.
 constexpr LazyRE2 kPodFolder = {
     R"((?:^|-)pod([0-9a-f]{8}(?:[-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12})(?:$|\.))"};
@@ -69,10 +66,8 @@ LabelSet LabelsOfCgroup(const std::string& path) {
   for (const absl::string_view part : absl::StrSplit(path, '/')) {
     const std::string folder(part);
     if (MatchesWhole(folder, *kUnitFolder)) labels[kUnitLabel] = folder;
-    // conmon watches a container from outside it.
-    if (std::string id; RE2::FullMatch(folder, *kContainerFolder, &id) &&
-                        !absl::StrContains(folder, "-conmon-")) {
-      labels[kContainerIdLabel] = id;
+    if (const absl::string_view id = ContainerIdIn(folder); !id.empty()) {
+      labels[kContainerIdLabel] = std::string(id);
     }
     // systemd uses dashes for nesting slices, so a UID's are written as
     // underscores there.

@@ -6,6 +6,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <future>
@@ -31,7 +32,9 @@ static_assert(sizeof(FullVariables) == sizeof(BasicVariables) &&
               offsetof(FullVariables, runtime_tables) ==
                   offsetof(BasicVariables, runtime_tables) &&
               offsetof(FullVariables, timer_cover) ==
-                  offsetof(BasicVariables, timer_cover));
+                  offsetof(BasicVariables, timer_cover) &&
+              offsetof(FullVariables, tracepoint_filter) ==
+                  offsetof(BasicVariables, tracepoint_filter));
 
 // As cairn_bpf__open, which has no choice of bytes.
 cairn_bpf* OpenObject(bool is_basic) {
@@ -90,7 +93,11 @@ absl::Status BpfPrograms::Configure(const cairn_settings& settings,
   bpf_program__set_autoload(programs.cairn_place_moved, choice.timer_cover);
   bpf_program__set_autoload(programs.cairn_place_new, choice.timer_cover);
   bpf_map__set_autocreate(maps.timer_alarm, choice.timer_cover);
-  if (choice.sample) SizeScratch(maps.sample_scratch, settings, 0);
+  bpf_program__set_autoload(programs.cairn_tracepoint, choice.tracepoint);
+  bpf_map__set_autocreate(maps.tracepoint_hits, choice.tracepoint);
+  if (choice.sample || choice.tracepoint) {
+    SizeScratch(maps.sample_scratch, settings, 0);
+  }
   CallProbes::Configure(*object_, settings, choice.calls);
   WaitWatcher::Configure(*object_, settings, choice.waits);
 
@@ -167,8 +174,26 @@ absl::StatusOr<std::vector<UniqueFd>> BpfPrograms::AddRings(
 }
 
 SampleProgram BpfPrograms::sample_program() const {
-  return {bpf_program__fd(object_->progs.cairn_sample),
+  const auto& programs = object_->progs;
+  return {bpf_program__fd(bpf_program__autoload(programs.cairn_tracepoint)
+                              ? programs.cairn_tracepoint
+                              : programs.cairn_sample),
           cairn_targets_idle_task(&object_->rodata->settings) != 0};
+}
+
+void BpfPrograms::StartTracepoint(uint64_t period,
+                                  const std::optional<CpuSet>& cpus) {
+  cairn_tracepoint_filter& filter = object_->bss->tracepoint_filter;
+  filter.period = period;
+  for (int cpu = 0; cpu < CAIRN_MAX_CPUS; ++cpu) {
+    if (cpus && !cpus->contains(cpu)) continue;
+    __atomic_fetch_or(&filter.is_sampled[cpu / 64], uint64_t{1} << cpu % 64,
+                      __ATOMIC_RELEASE);
+  }
+}
+
+void BpfPrograms::StopTracepoint() {
+  std::ranges::fill(object_->bss->tracepoint_filter.is_sampled, 0);
 }
 
 void BpfPrograms::Follow(uint32_t pid) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ namespace cairn {
 // Which programs a run needs. Verifying one takes time, so no other is loaded.
 struct ProgramChoice {
   bool sample = false;
+  bool tracepoint = false;  // In place of `sample`.
   bool waits = false;
   bool timer_cover = false;
   const CallProbeOptions* calls = nullptr;
@@ -53,6 +55,9 @@ class BpfPrograms : public WalkerTables {
   absl::StatusOr<std::vector<UniqueFd>> AddRings(
       absl::Span<const CpuSet> groups);
   SampleProgram sample_program() const;
+  // A tracepoint gives samples only between these. No `cpus` stands for all.
+  void StartTracepoint(uint64_t period, const std::optional<CpuSet>& cpus);
+  void StopTracepoint();
 
   void Follow(uint32_t pid);
   bool IsFollowed(uint32_t pid) const;

@@ -15,7 +15,7 @@ uint64_t SamplesPerSecond(const CaptureOptions& options, size_t cpus) {
 // The writers of a ring buffer take turns by a spin lock.
 size_t RingCount(const CaptureOptions& options, size_t cpus) {
   constexpr uint64_t kMostSamplesPerSecond = 32'000;
-  if (options.calls || !options.sampling) return 1;
+  if (options.calls || !options.samples_each_cpu()) return 1;
   // An NMI only tries the lock, and would drop its sample if it is taken.
   if (options.sampling->event.may_come_as_nmi()) return cpus;
   return std::min<size_t>(
@@ -25,8 +25,8 @@ size_t RingCount(const CaptureOptions& options, size_t cpus) {
 uint64_t SizeOfAllRings(const CaptureOptions& options, size_t cpus) {
   constexpr uint64_t kTypicalSample = 400;
   if (options.ring_size != 0) return options.ring_size;
-  // Calls come in bursts that samples do not.
-  if (options.calls) return 32 * kMebibyte;
+  // These come in bursts that a timer's samples do not.
+  if (options.calls || options.samples_tracepoint()) return 32 * kMebibyte;
   // Room for the samples between two ticks and a margin: five seconds' worth
   // for a continuous run, and otherwise half a second's. At the least, a few of
   // the largest stack copies fit.

@@ -3,7 +3,6 @@
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <sys/epoll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -50,13 +49,20 @@ absl::StatusOr<std::unique_ptr<Capture>> Capture::Open(CaptureOptions options) {
   ASSIGN_OR_RETURN(const CpuSet online, OnlineCpus());
   RETURN_IF_ERROR(capture->OpenPrograms(online));
   RETURN_IF_ERROR(capture->OpenCpus(online));
+  if (const CaptureOptions& chosen = capture->options_;
+      chosen.samples_tracepoint()) {
+    ASSIGN_OR_RETURN(capture->tracepoint_,
+                     OpenSamplingEvent(*chosen.sampling, *online.begin(),
+                                       capture->programs_->sample_program()));
+  }
   return capture;
 }
 
 absl::Status Capture::LoadPrograms(const cairn_settings& settings,
                                    const BufferPlan& plan) {
   const absl::Status room_for_maps = MakeRoomForMaps();
-  ProgramChoice choice = {.sample = options_.sampling.has_value(),
+  ProgramChoice choice = {.sample = options_.samples_each_cpu(),
+                          .tracepoint = options_.samples_tracepoint(),
                           .waits = options_.wait_threshold_ns.has_value(),
                           .timer_cover = covered_.has_value(),
                           .calls = options_.calls ? &*options_.calls : nullptr};
@@ -87,31 +93,27 @@ absl::Status Capture::OpenPrograms(const CpuSet& online) {
   poller_.Reset(epoll_create1(EPOLL_CLOEXEC));
   if (!poller_.valid()) return ErrnoError("epoll_create");
   const Target& target = options_.target;
-  // A cgroup's ID is its folder's inode number.
-  struct stat cgroup{};
-  if (!target.cgroup.empty() && stat(target.cgroup.c_str(), &cgroup) != 0) {
-    return ErrnoError("cannot open the cgroup " + target.cgroup);
-  }
   const BufferPlan plan = PlanBuffers(options_, SampledCpus(options_, online));
-  const cairn_settings settings = {
-      .ring_size = plan.ring_size,
-      .signature_mask = arch::SignatureMask(),
-      .max_depth = options_.max_depth,
-      .pid_namespace = PrivateNamespace(kPidNamespace),
-      .uid = target.uid.value_or(CAIRN_ANY_USER),
-      .launched_pid = target.launched_pid,
-      .only_followed_pids = !target.pids.empty(),
-      .only_cgroup = !target.cgroup.empty(),
-      .use_unwind_rules = options_.use_unwind_rules,
-      .report_cgroups = options_.report_cgroups,
-      .own_pid = static_cast<uint32_t>(getpid()),
-      .cgroup_id = cgroup.st_ino,
-      .walk_runtimes = options_.walk_runtimes,
-      .has_task_pt_regs = HasTaskPtRegs(),
-      .has_many_rings = plan.rings.size() > 1};
+  cairn_settings settings = {.ring_size = plan.ring_size,
+                             .signature_mask = arch::SignatureMask(),
+                             .max_depth = options_.max_depth,
+                             .pid_namespace = PrivateNamespace(kPidNamespace),
+                             .use_unwind_rules = options_.use_unwind_rules,
+                             .report_cgroups = options_.report_cgroups,
+                             .own_pid = static_cast<uint32_t>(getpid()),
+                             .walk_runtimes = options_.walk_runtimes,
+                             .has_task_pt_regs = HasTaskPtRegs(),
+                             .has_many_rings = plan.rings.size() > 1};
+  RETURN_IF_ERROR(SetTargetFilter(target, settings));
   covered_ = TimerCover::Choose(options_, online);
   RETURN_IF_ERROR(LoadPrograms(settings, plan));
   for (const uint32_t pid : target.pids) programs_->Follow(pid);
+  // From here on the fork hook finds new descendants, so one pass is enough.
+  if (target.with_children) {
+    for (const uint32_t pid : DescendantsOf(target.pids)) {
+      programs_->Follow(pid);
+    }
+  }
   if (settings.only_cgroup)
     RETURN_IF_ERROR(programs_->SetCgroup(target.cgroup));
   RETURN_IF_ERROR(OpenRings(plan));
@@ -165,7 +167,7 @@ absl::Status Capture::OpenCpu(int number) {
   ASSIGN_OR_RETURN(TaskRing tasks, TaskRing::Open(number, kTaskRingSize,
                                                   options_.wake_for_tasks));
   UniqueFd sampler;
-  if (options_.sampling &&
+  if (options_.samples_each_cpu() &&
       (!options_.cpus || options_.cpus->contains(number))) {
     ASSIGN_OR_RETURN(sampler, OpenSampler(number));
     if (started_) SetEventEnabled(sampler, true);
@@ -183,7 +185,7 @@ absl::StatusOr<UniqueFd> Capture::OpenSampler(int cpu) {
   // Time stands in well for cycles, and for no other event. All CPUs must count
   // the same, so only the first that is sampled may decide this.
   if (absl::IsUnimplemented(sampler.status()) && !has_sampler_ &&
-      sampling.event.name == absl::string_view("cycles")) {
+      sampling.event.name == "cycles") {
     options_.warn(
         absl::StrCat(sampler.status().message(), "; using cpu-clock"));
     sampling = {*FindEventType("cpu-clock"), sampling.frequency};
@@ -193,7 +195,7 @@ absl::StatusOr<UniqueFd> Capture::OpenSampler(int cpu) {
   return sampler;
 }
 
-// Any process may join a cgroup or become a user, so only PIDs rule one out.
+// Any process may change its cgroup, name or user, so only PIDs rule one out.
 bool Capture::MayBeTarget(uint32_t pid) const {
   return options_.target.pids.empty() || programs_->IsFollowed(pid);
 }
@@ -206,6 +208,9 @@ absl::Status Capture::Start(int64_t start_ns) {
   started_ = true;
   if (waits_) waits_->Start(start_ns);
   if (calls_) calls_->Start();
+  if (tracepoint_.valid()) {
+    programs_->StartTracepoint(options_.sampling->period, options_.cpus);
+  }
   std::vector<const UniqueFd*> samplers;
   std::vector<UniqueFd> spare;
   for (const auto& [number, cpu] : cpus_) {
@@ -240,6 +245,7 @@ int64_t Capture::Stop(Drain drain) {
   started_ = false;
   cover_ = nullptr;
   if (calls_) calls_->Stop();
+  if (tracepoint_.valid()) programs_->StopTracepoint();
   for (const auto& [number, cpu] : cpus_) SetEventEnabled(cpu.sampler, false);
   const int64_t stop_ns = MonotonicNanos();
   if (waits_) WarnOf(waits_->Stop(stop_ns, drain));

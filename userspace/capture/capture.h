@@ -89,6 +89,7 @@ class Capture : public SampleSource {
   std::unique_ptr<BpfPrograms> programs_;
   std::optional<CallProbes> calls_;
   std::optional<WaitWatcher> waits_;
+  UniqueFd tracepoint_;  // One perf event, which serves all CPUs.
   // The CPUs whose timers start at once, if not all.
   std::optional<CpuSet> covered_;
   std::unique_ptr<TimerCover> cover_;

@@ -4,27 +4,24 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "userspace/base/clock.h"
 #include "userspace/base/errors.h"
 #include "userspace/capture/calls/call_probes.h"
 #include "userspace/capture/perf/cpu_set.h"
 #include "userspace/capture/perf/perf_event.h"
+#include "userspace/capture/target/target.h"
 #include "userspace/profile/profile_info.h"
 
 namespace cairn {
 
-// The tasks to record: those that pass every part that is set.
-struct Target {
-  std::vector<uint32_t> pids;  // And their descendants from now on.
-  std::string cgroup;          // A cgroup v2 folder, with its subtree.
-  std::optional<uint32_t> uid;
-  uint32_t launched_pid = 0;  // Our child, left out until it calls exec.
-};
-
 struct CaptureOptions {
+  bool samples_tracepoint() const {
+    return sampling && sampling->event.is_tracepoint();
+  }
+  // With a perf event on each.
+  bool samples_each_cpu() const { return sampling && !samples_tracepoint(); }
+
   Target target;
   std::optional<Sampling> sampling;
   std::optional<CallProbeOptions> calls;
@@ -46,9 +43,6 @@ struct CaptureOptions {
   bool is_continuous = false;
   WarningSink warn;
 };
-
-// The processes that are targets now, or perhaps more.
-std::vector<uint32_t> PresentPids(const Target& target);
 
 // What a profile is to say of how it was made.
 ProfileInfo DescribeCapture(const CaptureOptions& options);

@@ -16,11 +16,11 @@ std::optional<CpuSet> TimerCover::Choose(const CaptureOptions& options,
                                          const CpuSet& online) {
   // A command has yet to choose its CPUs.
   const Target& target = options.target;
-  if (!options.sampling || options.cpus || target.pids.empty() ||
+  if (!options.samples_each_cpu() || options.cpus || target.pids.empty() ||
       target.pids[0] == target.launched_pid) {
     return std::nullopt;
   }
-  CpuSet allowed = AllowedCpus(target.pids);
+  CpuSet allowed = AllowedCpus(PresentPids(target));
   if (allowed.empty() || std::ranges::includes(allowed, online)) {
     return std::nullopt;
   }

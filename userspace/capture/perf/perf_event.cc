@@ -14,6 +14,7 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/capture/perf/tracepoints.h"
 #include "userspace/capture/readiness.h"
 
 namespace cairn {
@@ -22,7 +23,14 @@ namespace {
 constexpr uint32_t kSoftware = PERF_TYPE_SOFTWARE;
 constexpr uint32_t kHardware = PERF_TYPE_HARDWARE;
 
-constexpr EventType kEventTypes[] = {
+struct KnownEvent {
+  const char* name;
+  const char* alias;
+  uint32_t type;
+  uint64_t config;
+};
+
+constexpr KnownEvent kKnownEvents[] = {
     {"cpu-clock", nullptr, kSoftware, PERF_COUNT_SW_CPU_CLOCK},
     {"task-clock", nullptr, kSoftware, PERF_COUNT_SW_TASK_CLOCK},
     {"page-faults", "faults", kSoftware, PERF_COUNT_SW_PAGE_FAULTS},
@@ -57,7 +65,7 @@ std::optional<int64_t> KernelSetting(const std::string& name) {
 }
 
 absl::StatusOr<UniqueFd> OpenOnCpu(perf_event_attr attributes, int cpu,
-                                   const char* name) {
+                                   absl::string_view name) {
   attributes.size = sizeof(attributes);
   UniqueFd event(syscall(SYS_perf_event_open, &attributes, /*pid=*/-1, cpu,
                          /*group_fd=*/-1, PERF_FLAG_FD_CLOEXEC));
@@ -103,20 +111,30 @@ bool EventType::counts_nanoseconds() const {
 
 bool EventType::may_come_as_nmi() const { return type == kHardware; }
 
-absl::StatusOr<EventType> FindEventType(absl::string_view name) {
-  for (const EventType& event : kEventTypes) {
-    if (name == event.name || (event.alias != nullptr && name == event.alias)) {
-      return event;
-    }
-  }
-  return UsageError(absl::StrCat("unknown event '", name, "'; the events are ",
-                                 EventNames()));
-}
+bool EventType::is_tracepoint() const { return type == PERF_TYPE_TRACEPOINT; }
 
-std::string EventNames() {
-  return absl::StrJoin(
-      kEventTypes, ", ",
-      [](std::string* out, const EventType& event) { *out += event.name; });
+absl::StatusOr<EventType> FindEventType(absl::string_view name) {
+  const absl::string_view stem = name.substr(0, name.find(':'));
+  for (const KnownEvent& event : kKnownEvents) {
+    if (stem != event.name && (event.alias == nullptr || stem != event.alias)) {
+      continue;
+    }
+    if (stem == name) return EventType{event.name, event.type, event.config};
+    return UsageError(absl::StrCat("-e takes no modifier such as '",
+                                   name.substr(stem.size()), "'; use -e ",
+                                   stem));
+  }
+  if (stem != name) {
+    ASSIGN_OR_RETURN(const uint64_t id, FindTracepoint(name));
+    return EventType{std::string(name), PERF_TYPE_TRACEPOINT, id};
+  }
+  return UsageError(
+      absl::StrCat("unknown event '", name, "'; the events are ",
+                   absl::StrJoin(kKnownEvents, ", ",
+                                 [](std::string* out, const KnownEvent& event) {
+                                   *out += event.name;
+                                 }),
+                   ", and tracepoints such as sched:sched_switch"));
 }
 
 uint64_t Sampling::FixedPeriod() const {
@@ -149,6 +167,12 @@ absl::StatusOr<UniqueFd> OpenSamplingEvent(const Sampling& sampling, int cpu,
   ASSIGN_OR_RETURN(UniqueFd event,
                    OpenOnCpu(attributes, cpu, sampling.event.name));
   if (ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program.fd) != 0) {
+    if (sampling.event.is_tracepoint() && errno == EINVAL) {
+      return absl::FailedPreconditionError(
+          sampling.event.name +
+          " is a kprobe or a uprobe; -e takes the kernel's own tracepoints, "
+          "and 'cairn trace' a program's function");
+    }
     return ErrnoError("cannot attach the BPF program to a perf event");
   }
   return event;

@@ -13,17 +13,17 @@ namespace cairn {
 
 // Something the kernel can count, under perf's name for it.
 struct EventType {
-  const char* name;
-  const char* alias;
-  uint32_t type;
-  uint64_t config;
+  std::string name;
+  uint32_t type = 0;
+  uint64_t config = 0;
 
   bool counts_nanoseconds() const;
   bool may_come_as_nmi() const;
+  bool is_tracepoint() const;
 };
 
+// A name with a colon is a tracepoint's.
 absl::StatusOr<EventType> FindEventType(absl::string_view name);
-std::string EventNames();
 
 struct Sampling {
   EventType event;
@@ -46,7 +46,8 @@ absl::Status NoPerfEventsError();
 
 // Both fail with kUnavailable if the CPU is offline.
 
-// A disabled event that runs the BPF program at each sample on `cpu`.
+// A disabled event that runs the BPF program at each sample on `cpu`. A
+// tracepoint's runs it at once, at every hit on every CPU.
 absl::StatusOr<UniqueFd> OpenSamplingEvent(const Sampling& sampling, int cpu,
                                            SampleProgram program);
 // An event that reports code being mapped, and forks, execs and exits. Its
