@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/base/errors.h"
@@ -45,6 +46,38 @@ std::string RequireNumber(const std::string& word) {
   throw CLI::ValidationError("'" + word + "' is not a number");
 }
 
+// Adds the numbers that follow words[first] to it. Where pgrep found nothing,
+// the next flag must not be taken for the value.
+void JoinPids(std::vector<std::string>& words, size_t first) {
+  const bool is_missing =
+      first == words.size() ||
+      (words[first].starts_with('-') &&
+       (words[first - 1] == "-p" || words[first - 1] == "--pid"));
+  if (is_missing) {
+    words.insert(words.begin() + first, ",");
+    return;
+  }
+  const auto next = [&] { return words.begin() + first + 1; };
+  while (next() != words.end() && !next()->empty() &&
+         std::ranges::all_of(*next(), absl::ascii_isdigit)) {
+    absl::StrAppend(&words[first], ",", *next());
+    words.erase(next());
+  }
+}
+
+void DropInputFlag(std::vector<std::string>& words, size_t place) {
+  std::string& word = words[place];
+  if ((word == "-i" || word == "--input") && place + 1 < words.size()) {
+    words.erase(words.begin() + place);
+  } else if (word.starts_with("--input=")) {
+    word.erase(0, word.find('=') + 1);
+  } else {
+    return;
+  }
+  PrintNote(
+      "cairn: -i is not needed: cairn takes a profile as a plain argument");
+}
+
 class Subcommand : public Flags {
  public:
   Subcommand(CLI::App& program, const CommandEntry& entry)
@@ -52,6 +85,7 @@ class Subcommand : public Flags {
         command_(entry.make()) {
     app_->footer("");  // Otherwise it inherits the program's.
     command_->Declare(*this);
+    if (app_->get_option_no_throw("--freq") != nullptr) AcceptCallGraphFlags();
   }
 
   void Option(const std::string& names, const std::string& value_name,
@@ -65,6 +99,7 @@ class Subcommand : public Flags {
         std::visit([]<typename T>(const T* value) { return *value != T(); },
                    target);
     Add(name, target, help)->type_name("")->required(!has_default);
+    ++arguments_;
   }
   void CommandToLaunch(std::vector<std::string>* target) override {
     launched_ = target;
@@ -80,6 +115,27 @@ class Subcommand : public Flags {
   const CLI::App& app() const { return *app_; }
   Command& command() { return *command_; }
   bool launches() const { return launched_ != nullptr; }
+
+  // Rewrites what CLI11 cannot be taught: the several words of
+  // "-p $(pgrep x)", and perf's "-i FILE". The first word is the subcommand.
+  void Respell(std::vector<std::string>& words) const {
+    int arguments = 0;
+    for (size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
+      if (!launches() && arguments_ > 0) DropInputFlag(words, i);
+      const std::string& word = words[i];
+      if (!word.starts_with('-')) {
+        // What follows is the command's own.
+        if (++arguments > arguments_ && launches()) return;
+      } else if (takes_pids() && (word == "-p" || word == "--pid")) {
+        JoinPids(words, ++i);
+      } else if (takes_pids() &&
+                 (word.starts_with("-p") || word.starts_with("--pid="))) {
+        JoinPids(words, i);
+      } else if (const CLI::Option* option = app_->get_option_no_throw(word)) {
+        i += option->get_expected_min() > 0;
+      }
+    }
+  }
 
   // Call it after parsing. `from_dashes` is the first "--" and all after it.
   void TakeCommand(const std::vector<std::string>& from_dashes) {
@@ -98,6 +154,28 @@ class Subcommand : public Flags {
   }
 
  private:
+  bool takes_pids() const { return app_->get_option_no_throw("-p") != nullptr; }
+
+  // People who come from perf type these. The help leaves them out.
+  void AcceptCallGraphFlags() {
+    app_->add_flag_callback(
+            "-g",
+            [] {
+              PrintNote(
+                  "cairn: -g is not needed: cairn always records call stacks");
+            })
+        ->group("");
+    app_->add_option_function<std::string>(
+            "--call-graph",
+            [](const std::string&) {
+              PrintNote(
+                  "cairn: --call-graph is not needed: cairn always records "
+                  "call "
+                  "stacks, by unwind tables unless --unwind fp is given");
+            })
+        ->group("");
+  }
+
   CLI::Option* Add(const std::string& names, FlagTarget target,
                    const std::string& help) {
     return std::visit(
@@ -119,6 +197,7 @@ class Subcommand : public Flags {
 
   CLI::App* app_;
   std::unique_ptr<Command> command_;
+  int arguments_ = 0;  // Positional ones, apart from a command to launch.
   std::vector<std::string>* launched_ = nullptr;
 };
 
@@ -166,6 +245,8 @@ int Main(std::vector<std::string> arguments) {
                "'; see 'cairn --help'");
     return kExitUsage;
   }
+
+  if (chosen != nullptr) chosen->Respell(arguments);
 
   // CLI11 would take these for any other positional argument that is missing.
   const bool launches = chosen != nullptr && chosen->launches();
