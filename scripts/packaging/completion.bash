@@ -6,6 +6,11 @@ _cairn_offer() {
   mapfile -t COMPREPLY < <(compgen -W "$1" -- "$cur")
 }
 
+# compgen expands its words, so callers keep only the names that are plain.
+_cairn_cgroups() {
+  find /sys/fs/cgroup -type d -printf '%f\n' 2>/dev/null | sort -u
+}
+
 # Offers what fits `flag`, whose value the help calls `value`.
 _cairn_offer_value() {
   local flag=$1 value=$2 help=$3
@@ -13,6 +18,9 @@ _cairn_offer_value() {
     DIR) _filedir -d ;;
     FILE | OUT | PATH*) _filedir ;;
     PID*) _pids ;;
+    NAME\[*) _cairn_offer "$(sort -u /proc/[0-9]*/comm 2>/dev/null | grep -x '[[:alnum:]_./:+-]*')" ;;
+    UNIT) _cairn_offer "$(_cairn_cgroups | grep -xE '[[:alnum:]_.@-]+\.(service|scope|slice)')" ;;
+    ID) _cairn_offer "$(_cairn_cgroups | grep -oE '[0-9a-f]{64}' | cut -c -12)" ;;
     FORMAT)
       _cairn_offer "$(sed -n 's/.* FORMAT  *\([^(]*\).*/\1/p' <<<"$help" | tr -d ,)"
       ;;

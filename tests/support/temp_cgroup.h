@@ -25,8 +25,7 @@ class TempCgroup {
   TempCgroup& operator=(const TempCgroup&) = delete;
   ~TempCgroup() {
     if (!exists()) return;
-    Eventually([&] { return rmdir(inner().c_str()) == 0; });
-    rmdir(top_.c_str());
+    Remove(top_);
   }
 
   // False without cgroup v2.
@@ -34,11 +33,24 @@ class TempCgroup {
   const std::string& top() const { return top_; }
   std::string inner() const { return top_ + "/inner"; }
 
+  // Makes a cgroup such as "a.slice/b.service" below the top one.
+  std::string Add(const std::string& relative) const {
+    std::filesystem::create_directories(top_ + "/" + relative);
+    return top_ + "/" + relative;
+  }
+
   void MoveToInner(pid_t pid) const {
     std::ofstream(inner() + "/cgroup.procs") << pid;
   }
 
  private:
+  static void Remove(const std::filesystem::path& cgroup) {
+    for (const auto& entry : std::filesystem::directory_iterator(cgroup)) {
+      if (entry.is_directory()) Remove(entry);
+    }
+    Eventually([&] { return rmdir(cgroup.c_str()) == 0; });
+  }
+
   std::string top_;
 };
 

@@ -177,7 +177,20 @@ class Agent {
     containers_.AddTo(recording.profile);
   }
 
+  // A few samples in an interval are usual at the agent's rate.
+  void SayIfTargetIsMissed(const ProfileInfo& info) const {
+    const std::optional<Diagnosis> found = session_->Diagnose(info);
+    if (!found || (found->is_nearly_empty && info.Get(Counter::kTaken) > 0)) {
+      return;
+    }
+    options_.say(absl::StrCat("warning: in the first profile, ", found->why,
+                              "; ", found->cure));
+  }
+
   void Close(Recording recording) {
+    if (!std::exchange(has_closed_one_, true)) {
+      SayIfTargetIsMissed(recording.profile.info);
+    }
     AddContainerNames(recording);
     containers_.ForgetIdle();
     newest_stack_ = {};
@@ -236,6 +249,7 @@ class Agent {
   ContainerNames containers_{options_.container_folders};
   std::vector<Sample> timed_samples_;
   StackId newest_stack_;  // Its number is how many the open profile has.
+  bool has_closed_one_ = false;
   std::atomic<int64_t> drained_ns_ = MonotonicNanos();
   Scrapes scrapes_;
   std::unique_ptr<Session> session_;

@@ -53,10 +53,6 @@ std::string DefaultSpoolFolder(const std::string& url) {
                       absl::Hex(crc32(0, bytes, url.size()), absl::kZeroPad8));
 }
 
-bool NamesTarget(const CaptureFlags& flags) {
-  return flags.whole_system || !flags.pid_lists.empty() || flags.cgroup;
-}
-
 }  // namespace
 
 void AgentFlags::Declare(Flags& flags) {
@@ -105,12 +101,13 @@ absl::Status AgentFlags::AddConfig(const std::string& path) {
   AgentFlags saved;
   ConfigFile file;
   saved.Declare(file);
-  RETURN_IF_ERROR(file.Read(path, [&] { return saved.ToOptions().status(); }));
-  if (NamesTarget(capture_)) {
-    saved.capture_.whole_system = false;
-    saved.capture_.pid_lists.clear();
-    saved.capture_.cgroup.reset();
-  }
+  RETURN_IF_ERROR(file.Read(path, [&] {
+    // The PIDs may be on a later line, or on the command line.
+    AgentFlags so_far = saved;
+    so_far.capture_.target.with_children = false;
+    return so_far.ToOptions().status();
+  }));
+  if (capture_.target.CountGiven() > 0) saved.capture_.target = {};
   // Of two labels with one name, the later counts.
   labels_.insert(labels_.begin(), saved.labels_.begin(), saved.labels_.end());
   ConfigFile given;

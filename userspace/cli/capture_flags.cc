@@ -19,15 +19,49 @@ absl::StatusOr<std::vector<uint32_t>> ParsePids(
     const std::vector<std::string>& lists) {
   std::vector<uint32_t> pids;
   for (const std::string& list : lists) {
-    for (const absl::string_view word : absl::StrSplit(list, ',')) {
+    // pgrep and pidof put white space between them.
+    const std::vector<absl::string_view> words =
+        absl::StrSplit(list, absl::ByAnyChar(", \t\n"), absl::SkipEmpty());
+    if (words.empty()) {
+      return UsageError(
+          "-p got no PID; if pgrep found none, --comm NAME waits for one");
+    }
+    for (const absl::string_view word : words) {
       int32_t pid = 0;
       if (!absl::SimpleAtoi(word, &pid) || pid <= 0) {
-        return UsageError(absl::StrCat("-p: '", word, "' is not a PID"));
+        return UsageError(
+            absl::StrCat("-p: '", word, "' is not a PID; --comm takes a name"));
       }
       pids.push_back(pid);
     }
   }
   return pids;
+}
+
+absl::Status SetTarget(const TargetFlags& flags, SessionOptions& options) {
+  if (flags.CountGiven() > 1) {
+    return UsageError(
+        "give only one of -a, -p, --comm, --unit, --container and --cgroup");
+  }
+  if (flags.with_children && flags.pid_lists.empty()) {
+    return UsageError("--children needs -p, whose descendants it adds");
+  }
+  if (flags.cgroup == "") return UsageError("--cgroup needs a folder");
+  if (flags.unit == "") return UsageError("--unit needs a unit's name");
+  if (flags.container == "") return UsageError("--container needs an ID");
+  options.whole_system = flags.whole_system;
+  ASSIGN_OR_RETURN(options.pids, ParsePids(flags.pid_lists));
+  options.with_children = flags.with_children;
+  for (const std::string& list : flags.name_lists) {
+    for (const absl::string_view name : absl::StrSplit(list, ',')) {
+      if (name.empty()) return UsageError("--comm takes no empty name");
+      options.process_names.emplace_back(name);
+    }
+  }
+  options.cgroup = flags.cgroup.value_or("");
+  options.unit = flags.unit.value_or("");
+  options.container = flags.container.value_or("");
+  return absl::OkStatus();
 }
 
 absl::Status SetStackOptions(const CaptureFlags& flags,
@@ -59,10 +93,18 @@ absl::Status SetStackOptions(const CaptureFlags& flags,
 }  // namespace
 
 void CaptureFlags::DeclareTarget(Flags& flags) {
-  flags.Option("-a,--all-cpus", "", &whole_system, "The whole system");
-  flags.Option("-p,--pid", "PID[,PID]", &pid_lists,
+  flags.Option("-a,--all-cpus", "", &target.whole_system, "The whole system");
+  flags.Option("-p,--pid", "PID[,PID]", &target.pid_lists,
                "These processes, and those they start");
-  flags.Option("--cgroup", "PATH", &cgroup,
+  flags.Option("--children", "", &target.with_children,
+               "With -p: also the descendants that they have already");
+  flags.Option("--comm", "NAME[,NAME]", &target.name_lists,
+               "Processes of these names, now or later");
+  flags.Option("--unit", "UNIT", &target.unit,
+               "This systemd unit, such as nginx or user.slice");
+  flags.Option("--container", "ID", &target.container,
+               "The container whose ID begins so");
+  flags.Option("--cgroup", "PATH", &target.cgroup,
                "This cgroup v2 folder and all below it");
 }
 
@@ -85,14 +127,8 @@ void CaptureFlags::DeclareStacks(Flags& flags) {
 }
 
 absl::StatusOr<SessionOptions> CaptureFlags::ToOptions() const {
-  if (whole_system + !pid_lists.empty() + cgroup.has_value() > 1) {
-    return UsageError("give only one of -a, -p and --cgroup");
-  }
-  if (cgroup == "") return UsageError("--cgroup needs a folder");
-  SessionOptions options{.whole_system = whole_system,
-                         .cgroup = cgroup.value_or(""),
-                         .command = command};
-  ASSIGN_OR_RETURN(options.pids, ParsePids(pid_lists));
+  SessionOptions options{.command = command};
+  RETURN_IF_ERROR(SetTarget(target, options));
   if (seconds) {
     if (!(*seconds > 0 && *seconds < kLongestRunSeconds)) {
       return UsageError("-d takes a number of seconds above 0");

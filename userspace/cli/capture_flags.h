@@ -12,9 +12,25 @@
 
 namespace cairn {
 
+// The flags that say whom to record.
+struct TargetFlags {
+  int CountGiven() const {
+    return whole_system + !pid_lists.empty() + !name_lists.empty() +
+           unit.has_value() + container.has_value() + cgroup.has_value();
+  }
+
+  bool whole_system = false;
+  std::vector<std::string> pid_lists;
+  bool with_children = false;
+  std::vector<std::string> name_lists;
+  std::optional<std::string> unit;
+  std::optional<std::string> container;
+  std::optional<std::string> cgroup;
+};
+
 // The flags that the capturing subcommands share. Each declares those it takes.
 struct CaptureFlags {
-  // -a, -p and --cgroup.
+  // -a, -p, --children, --comm, --unit, --container and --cgroup.
   void DeclareTarget(Flags& flags);
   // -d, --user and the COMMAND. Declare positional arguments before this.
   void DeclareRun(Flags& flags);
@@ -24,9 +40,7 @@ struct CaptureFlags {
   // Without sampling; warnings go to stderr.
   absl::StatusOr<SessionOptions> ToOptions() const;
 
-  bool whole_system = false;
-  std::vector<std::string> pid_lists;
-  std::optional<std::string> cgroup;
+  TargetFlags target;
   std::optional<double> seconds;
   std::optional<std::string> user;
   std::vector<std::string> command;

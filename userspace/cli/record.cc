@@ -48,16 +48,18 @@ class RecordCommand : public Command {
                  "A raw profile (default profile.cairn), or by its ending "
                  ".html, .svg, .folded or .pb.gz");
     flags.Option("-F,--freq", "HZ", &frequency_,
-                 "Samples a second on each CPU (default 999 for a command or "
-                 "-p, otherwise 99)");
-    flags.Option("-e,--event", "EVENT", &event_,
-                 "What to sample: cpu-clock (default), page-faults, "
-                 "context-switches, cycles and others");
+                 "Samples a second on each CPU (default 999 for a command, "
+                 "-p or --comm, otherwise 99)");
+    flags.Option(
+        "-e,--event", "EVENT", &event_,
+        "What to sample: cpu-clock (default), page-faults, "
+        "cycles and others, or a tracepoint such as sched:sched_switch");
     flags.Option("-c,--count", "N", &period_,
                  "A sample every N events, in place of -F");
     flags.Option("-C,--cpu", "CPUS", &cpus_, "Only these CPUs, such as 0,2-5");
-    flags.Option("--off-cpu", "", &off_cpu_,
-                 "Also record where threads wait, and for how long");
+    flags.Option(
+        "--off-cpu", "", &off_cpu_,
+        "Add where threads wait, and for how long, to the CPU profile");
     flags.Option("--off-cpu-threshold", "US", &wait_threshold_us_,
                  "Thin out waits under this many microseconds (default 200; 0 "
                  "keeps all)");
@@ -72,7 +74,16 @@ class RecordCommand : public Command {
         "  sudo cairn record -d 10 -o flame.html    the whole system\n"
         "  sudo cairn record -- make -j8            a command and its "
         "children\n"
-        "  sudo cairn record -p 1234                a process, until Ctrl-C");
+        "  sudo cairn record -p 1234                a process, until Ctrl-C\n"
+        "  sudo cairn record -p 1234 --children     a server and its workers\n"
+        "  sudo cairn record --unit nginx -d 10     a service\n"
+        "\n"
+        "With --off-cpu, reading commands still show the CPU profile; --metric "
+        "off-cpu\n"
+        "shows the waits, and --metric wall both. Timing a context switch "
+        "takes 1 us or\n"
+        "more of CPU time, which the CPU profile shows under "
+        "finish_task_switch.");
   }
 
   absl::StatusOr<int> Run() override {
@@ -82,6 +93,7 @@ class RecordCommand : public Command {
     RETURN_IF_ERROR(SetSampling(options));
     RETURN_IF_ERROR(SetWaits(options.capture));
     ASSIGN_OR_RETURN(const auto file, RecordingFile::Create(output_));
+    WarnOfMisleadingEnding(output_);
     if (NamesStandardOutput(output_)) options.command_output = STDERR_FILENO;
     options.pipeline.on_sample = [&](const Sample& sample, const SampleEvent&) {
       file->AddSample(sample);
@@ -91,26 +103,35 @@ class RecordCommand : public Command {
     RETURN_IF_ERROR(Record(*session, *file));
 
     Recording recording = session->Finish();
+    const std::optional<Diagnosis> diagnosis =
+        session->Diagnose(recording.profile.info);
     Symbolizer symbolizer({.debug_dirs = debug_dirs_,
                            .messages = PrintedMessages(),
                            .postpone_files = no_symbolize_,
                            .cache_bytes = 0,
                            .cache_descriptors = 0});
     RETURN_IF_ERROR(file->Finish(recording, symbolizer));
-    PrintRecordingSummary(recording.profile, output_);
+    PrintRecordingSummary(recording.profile, output_, diagnosis);
     return session->exit_status();
   }
 
  private:
   absl::Status SetSampling(SessionOptions& options) const {
     CaptureOptions& capture = options.capture;
-    const bool is_narrow = !options.pids.empty() ||
-                           (!options.command.empty() && !options.whole_system &&
-                            options.cgroup.empty());
+    const bool is_narrow =
+        !options.pids.empty() || !options.process_names.empty() ||
+        (!options.command.empty() && !options.names_target());
     Sampling sampling;
     ASSIGN_OR_RETURN(sampling.event, FindEventType(event_));
     ASSIGN_OR_RETURN(sampling.frequency,
                      ToFrequency(frequency_.value_or(is_narrow ? 999 : 99)));
+    if (sampling.event.is_tracepoint()) {
+      if (frequency_) {
+        return UsageError(
+            "-F does not go with a tracepoint; -c N samples one hit in N");
+      }
+      sampling.period = 1;
+    }
     if (period_) {
       if (frequency_) return UsageError("give only one of -F and -c");
       if (*period_ < 1) return UsageError("-c takes a number above 0");

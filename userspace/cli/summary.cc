@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <optional>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "userspace/base/text.h"
+#include "userspace/cli/command.h"
+#include "userspace/profile/metric.h"
 #include "userspace/query/export/exporters.h"
 #include "userspace/query/tables/summary.h"
 
@@ -40,27 +46,102 @@ std::string NextCommand(const std::string& output_path, bool has_waits) {
   return "";
 }
 
+bool HasMisleadingEnding(const std::string& path) {
+  constexpr absl::string_view kNeutral[] = {".cairn", ".raw", ".bin", ".out",
+                                            ".tmp",   ".old", ".new"};
+  const std::string ending =
+      absl::AsciiStrToLower(std::filesystem::path(path).extension().native());
+  // A date or a number after the dot names no format.
+  return ending.size() > 1 && absl::ascii_isalpha(ending[1]) &&
+         !absl::c_linear_search(kNeutral, ending) && !ExportFormatOfPath(path);
+}
+
+// The hooks run with interrupts off, so a timer that falls due meanwhile fires
+// where the scheduler turns them on again.
+uint64_t CountSamplesInSwitches(const Profile& profile) {
+  uint64_t count = 0;
+  for (const Sample& sample : profile.samples) {
+    if (sample.kind != SampleKind::kCpu || sample.stack == StackId()) continue;
+    const SourceLines& leaf =
+        profile.frames[profile.stacks[sample.stack].frame].names.lines;
+    if (!leaf.empty() &&
+        absl::StartsWith(
+            profile.text(profile.functions[leaf.back().function].name),
+            "finish_task_switch")) {
+      count += sample.count;
+    }
+  }
+  return count;
+}
+
+// Says, above the row of the waits, what has become of the CPU profile.
+void AddCpuRows(const Profile& profile, const Statistics& statistics,
+                std::vector<TextRow>& rows) {
+  const Statistics::OfKind& cpu = statistics.of(SampleKind::kCpu);
+  std::vector<TextRow> added = {
+      {"On CPU:",
+       absl::StrCat(FormatDuration(cpu.weight), " in ",
+                    Counted(cpu.count, "sample", "samples"),
+                    "; --metric cpu shows this, off-cpu the waits, and wall "
+                    "both")}};
+  if (const uint64_t switching = CountSamplesInSwitches(profile)) {
+    added.push_back(
+        {"", absl::StrFormat("%.1f%% of them are in finish_task_switch, which "
+                             "includes the cost of --off-cpu itself",
+                             Percent(switching, cpu.count))});
+  }
+  const auto waits = std::ranges::find_if(
+      rows, [](const TextRow& row) { return row[0] == "Off CPU:"; });
+  rows.insert(waits, added.begin(), added.end());
+}
+
+void AddDiagnosis(const std::optional<Diagnosis>& diagnosis,
+                  std::vector<TextRow>& rows) {
+  if (!diagnosis) return;
+  rows.push_back({diagnosis->is_nearly_empty ? "Why:" : "Warning:",
+                  ToPrintable(diagnosis->why)});
+  rows.push_back({"Try:", ToPrintable(diagnosis->cure)});
+}
+
 }  // namespace
 
-void PrintCallCounts(const Profile& profile) {
+void PrintCallCounts(const Profile& profile,
+                     const std::optional<Diagnosis>& diagnosis) {
   std::vector<TextRow> rows = SummaryRows(profile, ComputeStatistics(profile));
   // The rest is about names, which were given to the printer's tables.
   rows.resize(2);
   rows[0][0] = "Traced:";
+  AddDiagnosis(diagnosis, rows);
   fputs(FormatTable(rows, 0).c_str(), stderr);
 }
 
 void PrintRecordingSummary(const Profile& profile,
-                           const std::string& output_path) {
+                           const std::string& output_path,
+                           const std::optional<Diagnosis>& diagnosis) {
   const Statistics statistics = ComputeStatistics(profile);
+  const bool has_waits = statistics.CountOf(Metric::kOffCpu) > 0;
+  const bool is_nearly_empty = diagnosis && diagnosis->is_nearly_empty;
   std::vector<TextRow> rows = SummaryRows(profile, statistics);
+  if (has_waits) AddCpuRows(profile, statistics, rows);
   if (output_path != "-" && !output_path.starts_with("/dev/")) {
-    rows.push_back({"Wrote:", ToPrintable(output_path)});
-    const std::string next =
-        NextCommand(output_path, statistics.CountOf(Metric::kOffCpu) > 0);
-    if (!next.empty()) rows.push_back({"Next:", next});
+    rows.push_back({"Wrote:", absl::StrCat(ToPrintable(output_path),
+                                           HasMisleadingEnding(output_path)
+                                               ? ", as a raw profile"
+                                               : "")});
+    const std::string next = NextCommand(output_path, has_waits);
+    if (!next.empty() && !is_nearly_empty) rows.push_back({"Next:", next});
   }
+  AddDiagnosis(diagnosis, rows);
   fputs(FormatTable(rows, 0).c_str(), stderr);
+}
+
+void WarnOfMisleadingEnding(const std::string& output_path) {
+  if (!HasMisleadingEnding(output_path)) return;
+  PrintWarning(absl::StrCat(
+      output_path, " will be a raw profile, since cairn writes no ",
+      std::filesystem::path(output_path).extension().native(),
+      " format; for other tools, end the name in .pb.gz, .folded, .speedscope, "
+      ".html or .svg"));
 }
 
 }  // namespace cairn

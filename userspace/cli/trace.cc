@@ -53,6 +53,7 @@ class TraceCommand : public Command {
                                    .messages = PrintedMessages()};
     ASSIGN_OR_RETURN(const auto output,
                      TraceOutput::Open(output_, json_, functions_, naming));
+    if (output->saves_profile()) WarnOfMisleadingEnding(*output_);
     if (output->needs_standard_output()) options.command_output = STDERR_FILENO;
     options.pipeline.on_sample = [&](const Sample& sample,
                                      const SampleEvent& event) {
@@ -66,11 +67,13 @@ class TraceCommand : public Command {
     }
     RETURN_IF_ERROR(Trace(*session, *output));
     Recording recording = session->Finish();
+    const std::optional<Diagnosis> diagnosis =
+        session->Diagnose(recording.profile.info);
     RETURN_IF_ERROR(output->Finish(recording));
     if (output->saves_profile()) {
-      PrintRecordingSummary(recording.profile, *output_);
+      PrintRecordingSummary(recording.profile, *output_, diagnosis);
     } else {
-      PrintCallCounts(recording.profile);
+      PrintCallCounts(recording.profile, diagnosis);
     }
     return session->exit_status();
   }
@@ -78,8 +81,13 @@ class TraceCommand : public Command {
  private:
   absl::Status PlanProbes(SessionOptions& options) {
     ASSIGN_OR_RETURN(const ProbeSpec spec, ParseProbeSpec(probe_));
-    ASSIGN_OR_RETURN(const OpenBinary binary,
-                     FindBinary(spec.binary, options.pids));
+    ASSIGN_OR_RETURN(const Target target, FindTarget(options));
+    const bool is_one_program =
+        !target.pids.empty() || !target.names.empty() || target.named_cgroup;
+    ASSIGN_OR_RETURN(
+        const OpenBinary binary,
+        FindBinary(spec.binary, is_one_program ? PresentPids(target)
+                                               : std::vector<uint32_t>()));
     binary_path_ = binary.path;
     auto functions = FindTracedFunctions(
         binary, spec.function,

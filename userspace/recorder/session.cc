@@ -41,6 +41,27 @@ absl::Status CannotFollow(uint32_t pid, int error) {
 
 }  // namespace
 
+absl::StatusOr<Target> FindTarget(const SessionOptions& options) {
+  Target target = {.with_children = options.with_children,
+                   .names = options.process_names,
+                   .cgroup = options.cgroup};
+  for (const uint32_t given : options.pids) {
+    // A thread's ID stands for its process.
+    const std::vector<uint32_t> process =
+        ProcStatus(ProcView::System(), given).Numbers("Tgid");
+    const uint32_t pid = process.empty() ? given : process[0];
+    if (std::ranges::count(target.pids, pid) == 0) target.pids.push_back(pid);
+  }
+  if (options.user) target.uid = options.user->uid;
+  if (options.unit.empty() && options.container.empty()) return target;
+  ASSIGN_OR_RETURN(const CgroupPlaces places, CgroupPlaces::OfThisHost());
+  ASSIGN_OR_RETURN(target.named_cgroup,
+                   options.unit.empty()
+                       ? FindContainer(options.container, places)
+                       : FindUnit(options.unit, places));
+  return target;
+}
+
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(SessionOptions options) {
   std::unique_ptr<Session> session(new Session(std::move(options)));
   RETURN_IF_ERROR(session->OpenTargets());
@@ -60,25 +81,19 @@ Session::~Session() { EndCommand(); }
 
 absl::Status Session::OpenTargets() {
   Target& target = options_.capture.target;
-  target = {.cgroup = options_.cgroup};
-  for (const uint32_t given : options_.pids) {
-    // A thread's ID stands for its process.
-    const std::vector<uint32_t> process =
-        ProcStatus(ProcView::System(), given).Numbers("Tgid");
-    const uint32_t pid = process.empty() ? given : process[0];
+  ASSIGN_OR_RETURN(target, FindTarget(options_));
+  for (const uint32_t pid : target.pids) {
     UniqueFd pidfd(syscall(SYS_pidfd_open, pid, 0));
     if (!pidfd.valid()) return CannotFollow(pid, errno);
-    target.pids.push_back(pid);
     living_targets_.push_back(std::move(pidfd));
   }
-  if (options_.user) target.uid = options_.user->uid;
   if (options_.command.empty()) return absl::OkStatus();
 
   ASSIGN_OR_RETURN(command_,
                    LaunchedCommand::Prepare(options_.command, options_.user,
                                             options_.command_output));
   target.launched_pid = command_->pid();
-  if (!options_.whole_system && target.pids.empty() && target.cgroup.empty()) {
+  if (!options_.names_target()) {
     target.pids = {target.launched_pid};
     target.uid.reset();
   }
@@ -122,6 +137,14 @@ absl::Status Session::OpenPipeline() {
 absl::Status Session::Start() {
   if (getpriority(PRIO_PROCESS, 0) == 0) {
     setpriority(PRIO_PROCESS, 0, kReaderNiceness);
+  }
+  diagnoser_.emplace(options_.capture);
+  // A command may well be what starts the target.
+  if (!command_) {
+    for (const Diagnosis& absence : diagnoser_->absences()) {
+      options_.capture.warn(
+          absl::StrCat(absence.why, "; waiting (", absence.cure, ")"));
+    }
   }
   RETURN_IF_ERROR(pipeline_->Start());
   if (options_.duration_ns) {

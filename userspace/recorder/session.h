@@ -12,16 +12,26 @@
 #include "absl/status/statusor.h"
 #include "userspace/base/unique_fd.h"
 #include "userspace/capture/capture.h"
+#include "userspace/recorder/diagnoser.h"
 #include "userspace/recorder/launched_command.h"
 #include "userspace/recorder/pipeline.h"
 
 namespace cairn {
 
 struct SessionOptions {
+  bool names_target() const {
+    return whole_system || !pids.empty() || !process_names.empty() ||
+           !cgroup.empty() || !unit.empty() || !container.empty();
+  }
+
   // With a command, the command is the target unless one of these is set.
   bool whole_system = false;
   std::vector<uint32_t> pids;
+  std::vector<std::string> process_names;
   std::string cgroup;
+  std::string unit;
+  std::string container;       // The start of its ID.
+  bool with_children = false;  // Of `pids`, those that are running already.
   // The command runs as this user. Any other target is narrowed to their tasks.
   std::optional<User> user;
   std::vector<std::string> command;
@@ -31,6 +41,9 @@ struct SessionOptions {
   CaptureOptions capture;  // Its target follows from the above.
   PipelineOptions pipeline;
 };
+
+// The tasks that the options name, leaving aside a command to launch.
+absl::StatusOr<Target> FindTarget(const SessionOptions& options);
 
 // One recording of the running system, from start to end.
 //
@@ -56,6 +69,12 @@ class Session {
   // Stops sampling, ends a command that still runs, and frees the pipeline.
   Recording Finish();
 
+  // Why a profile of this run is empty or nearly so, and what to type; see
+  // Diagnoser. Call it any time after Start, also after Finish.
+  std::optional<Diagnosis> Diagnose(const ProfileInfo& info) const {
+    return diagnoser_->Diagnose(info);
+  }
+
   // The command's, if its end was what ended the run; otherwise 0.
   int exit_status() const { return exit_status_; }
 
@@ -73,6 +92,7 @@ class Session {
   UniqueFd signals_;
   std::unique_ptr<Capture> capture_;
   std::unique_ptr<Pipeline> pipeline_;
+  std::optional<Diagnoser> diagnoser_;
   int64_t deadline_ns_ = INT64_MAX;
   bool command_runs_ = false;
   bool command_got_our_signal_ = false;

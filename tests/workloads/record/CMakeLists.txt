@@ -44,8 +44,8 @@ foreach(linker IN LISTS linkers)
   endforeach()
 endforeach()
 
-foreach(name exec_storm fixed_work interrupted leader_exits many_mappings many_stacks many_threads
-        memfd_exec page_toucher plugin_host recursion thread_names)
+foreach(name brood exec_storm fixed_work interrupted leader_exits many_mappings many_stacks
+        many_threads memfd_exec page_toucher plugin_host recursion system_calls thread_names)
   cairn_workload(${name} ${name}.c FLAGS ${plain} -D_GNU_SOURCE)
 endforeach()
 cairn_workload(recursion_no_fp recursion.c FLAGS -O2 -fomit-frame-pointer)
