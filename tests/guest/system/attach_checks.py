@@ -28,6 +28,11 @@ class Attach(unittest.TestCase):
         self.assertFalse([stack for stack in stacks if stack.startswith("dd;")], stacks)
         return stacks
 
+    def assert_refused(self, advice: str, *target: object) -> None:
+        refused = attempt(CAIRN, "record", "-o", "/dev/null", "-d", "1", *target)
+        self.assertEqual(refused.returncode, 1, refused.stdout)
+        self.assertIn(advice, refused.stdout)
+
     def assert_finds_alpha(self, *target: object) -> None:
         stacks = self.record(*target, "-d", "3")
         self.assertGreater(stacks.share(workloads.ALPHA_STACK), MOST, stacks)
@@ -53,12 +58,14 @@ class AttachToUnit(Attach):
         self.addCleanup(stop_services, "db@main")
         for unit in "db", "db@main.service", "system-db.slice":
             self.assert_finds_alpha("--unit", unit)
-        self.assertIn("did you mean db@main?", attempt(CAIRN, "record", "--unit", "db@man").stdout)
+        self.assert_refused("did you mean bystander?", "--unit", "bystnder")
 
     def test_finds_a_users_unit(self) -> None:
-        run("systemctl", "start", "user-runtime-dir@0")
+        # The guest has no login manager to set up a user's folder and environment.
+        write("/run/systemd/system/user-runtime-dir@0.service.d/folder.conf",
+              "[Service]\nExecStart=\nExecStart=mkdir -p /run/user/0\nExecStop=\n")
         write("/run/systemd/system/user@0.service.d/folder.conf",
-              "[Service]\nEnvironment=XDG_RUNTIME_DIR=/run/user/0\n")
+              "[Service]\nPAMName=\nEnvironment=XDG_RUNTIME_DIR=/run/user/0\n")
         run("systemctl", "daemon-reload")
         run("systemctl", "start", "user@0")
         self.addCleanup(stop_services, "user@0")
@@ -78,7 +85,7 @@ class AttachToContainer(Attach):
         if not IS_LINUX_5_10:
             self.assertIn("alpha_outer", run(CAIRN, "trace", "--container", container[:5],
                                              "-n", "1", "alpha:alpha_work"))
-        self.assertIn(container[:12], attempt(CAIRN, "record", "--container", "web").stdout)
+        self.assert_refused(container[:12], "--container", "web")
 
     def check_docker(self, driver: str) -> None:
         write("/etc/docker/daemon.json", json.dumps(
