@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "arch/instruction.h"
+#include "arch/x86_64/vector_instructions.h"
 #include "registers.h"
 
 namespace cairn::arch {
@@ -228,28 +229,6 @@ Instruction Describe(const cs_insn& decoded) {
   return described;
 }
 
-// Capstone 4 lacks many AVX-512 and later instructions, which is what tuned
-// assembly is made of. All with a VEX or EVEX prefix have one layout, and none
-// of them jumps.
-std::optional<Instruction> DecodeVectorInstruction(absl::string_view code) {
-  const auto byte = [&](size_t at) -> uint8_t {
-    return at < code.size() ? code[at] : 0;
-  };
-  const uint8_t prefix = byte(0);
-  if (prefix != 0xc5 && prefix != 0xc4 && prefix != 0x62) return std::nullopt;
-  size_t size = prefix == 0xc5 ? 2 : prefix == 0xc4 ? 3 : 4;
-  const int map = prefix == 0xc5 ? 1 : byte(1) & 7;
-  const uint8_t opcode = byte(size++);
-  const uint8_t modrm = byte(size++);
-  const int mode = modrm >> 6;
-  const int base = mode != 3 && (modrm & 7) == 4 ? byte(size++) & 7 : modrm & 7;
-  size += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
-  size += map == 3 || (map == 1 && ((opcode & 0xfc) == 0x70 || opcode == 0xc2 ||
-                                    (opcode >= 0xc4 && opcode <= 0xc6)));
-  if (size > code.size()) return std::nullopt;
-  return Instruction{.size = static_cast<uint8_t>(size)};
-}
-
 class Capstone {
  public:
   Capstone() {
@@ -287,8 +266,9 @@ std::optional<Instruction> DecodeInstruction(absl::string_view code,
   // Of the EVEX instructions that it does take, it gets some lengths wrong.
   const cs_insn* decoded =
       absl::StartsWith(code, "\x62") ? nullptr : capstone.Decode(code, address);
-  return decoded != nullptr ? Describe(*decoded)
-                            : DecodeVectorInstruction(code);
+  if (decoded != nullptr) return Describe(*decoded);
+  const std::optional<uint8_t> size = VectorInstructionSize(code);
+  return size ? std::optional(Instruction{.size = *size}) : std::nullopt;
 }
 
 }  // namespace cairn::arch

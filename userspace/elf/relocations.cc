@@ -31,4 +31,13 @@ void ForEachRelocation(const ElfFile& file,
   }
 }
 
+std::string NameOfDynamicSymbol(const ElfFile& file, uint32_t symbol) {
+  const ElfSection* dynsym = file.FindSection(".dynsym");
+  if (dynsym == nullptr) return "";
+  SectionReader symbols(file, dynsym);
+  SectionReader names(file, file.LinkedSection(*dynsym));
+  ByteReader entry(symbols.Read(symbol * sizeof(Elf64_Sym), 4));
+  return std::string(names.CString(entry.U32()));
+}
+
 }  // namespace cairn

@@ -80,6 +80,10 @@ class Runtime {
   // Whether a function of the language comes with the runtime.
   virtual bool IsStandardLibrary(absl::string_view function,
                                  absl::string_view file) const = 0;
+  // The path of a function's source, from the file name that its frames have.
+  // A relative one counts from the top of a source tree.
+  virtual std::string SourcePath(absl::string_view function,
+                                 absl::string_view file) const = 0;
 };
 
 absl::Span<const Runtime* const> AllRuntimes();

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "re2/re2.h"
 #include "userspace/runtimes/hotspot/jvm.h"
 #include "userspace/runtimes/runtime_builds.h"
@@ -41,6 +44,14 @@ class HotSpot : public Runtime {
 
   bool IsDispatch(absl::string_view /*function*/) const override {
     return false;
+  }
+
+  // A class keeps only its file's base name. The folders are its package's.
+  std::string SourcePath(absl::string_view function,
+                         absl::string_view file) const override {
+    const absl::string_view holder = function.substr(0, function.rfind('.'));
+    const absl::string_view package = holder.substr(0, holder.rfind('.') + 1);
+    return absl::StrCat(absl::StrReplaceAll(package, {{".", "/"}}), file);
   }
 };
 

@@ -9,6 +9,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "bpf/runtimes/python/layouts.h"
 #include "re2/re2.h"
 #include "userspace/base/byte_reader.h"
@@ -109,6 +111,13 @@ class Python : public Runtime {
 
   bool IsDispatch(absl::string_view function) const override {
     return python::IsDispatch(function);
+  }
+
+  // Some of the standard library is built in: "<frozen importlib.util>".
+  std::string SourcePath(absl::string_view /*function*/,
+                         absl::string_view file) const override {
+    if (!absl::ConsumePrefix(&file, "<frozen ")) return std::string(file);
+    return absl::StrReplaceAll(file, {{".", "/"}, {">", ".py"}});
   }
 };
 

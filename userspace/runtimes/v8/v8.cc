@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "userspace/runtimes/runtime_builds.h"
 #include "userspace/runtimes/v8/engine.h"
 
@@ -51,6 +53,13 @@ class V8 : public Runtime {
         "v8::internal::(Execution::\\w+|\\(anonymous namespace\\)::Invoke\\w*)"
         "(\\(.*)?"};
     return RE2::FullMatch(std::string(function), *kDispatch);
+  }
+
+  // Node's own modules are built in, from lib/ in its source tree.
+  std::string SourcePath(absl::string_view /*function*/,
+                         absl::string_view file) const override {
+    if (!absl::ConsumePrefix(&file, "node:")) return std::string(file);
+    return absl::StrCat("lib/", file, ".js");
   }
 };
 

@@ -134,6 +134,17 @@ std::optional<BinaryNamer::TableSymbol> BinaryNamer::SymbolAt(
   return std::nullopt;
 }
 
+std::optional<std::pair<ElfAddress, ElfAddress>> BinaryNamer::BoundsAt(
+    ElfAddress address) {
+  if (const auto found = SymbolAt(address); found && found->symbol.size != 0) {
+    const Symbol& symbol = found->symbol;
+    return std::pair(symbol.start, symbol.start + symbol.size);
+  }
+  const auto function = go_ ? go_->FunctionAt(address) : std::nullopt;
+  if (!function) return std::nullopt;
+  return std::pair(function->start, function->end);
+}
+
 CodeNames BinaryNamer::NameStub(ElfAddress address) {
   if (!files_.binary) return {};
   const ElfFile& file = *files_.binary.elf;

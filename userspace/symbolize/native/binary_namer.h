@@ -46,6 +46,12 @@ class BinaryNamer {
   // cost far less than one in each of many.
   void Name(absl::Span<const FileOffset> offsets, Visitor visit);
 
+  // How offsets and addresses correspond in this module.
+  const std::vector<Segment>& segments() const { return segments_; }
+  // The start and end of the function at `address`, if Go's table or a symbol
+  // with a size has them.
+  std::optional<std::pair<ElfAddress, ElfAddress>> BoundsAt(ElfAddress address);
+
   // Has calls do more work, to save much more in later ones.
   void ExpectManyCalls() { expects_many_calls_ = true; }
 
