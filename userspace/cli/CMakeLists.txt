@@ -17,4 +17,10 @@ if(NOT CAIRN_SANITIZE)
   # scripts/packaging/notices what was linked.
   target_link_options(cairn PRIVATE
     LINKER:-z,pack-relative-relocs,-z,relro,-z,now LINKER:-Map=$<TARGET_FILE:cairn>.map)
+  # Capstone's table of architectures would bring in all twelve. It takes a null
+  # entry for one that it was built without.
+  foreach(unused ARM EVM M680X M68K Mips PPC Sparc SystemZ TMS320C64x XCore)
+    target_link_options(cairn PRIVATE
+      LINKER:--defsym=${unused}_global_init=0,--defsym=${unused}_option=0)
+  endforeach()
 endif()
