@@ -35,7 +35,8 @@ class Instructions : public AnnotateTest {
     std::map<std::string, std::string> instructions;
     const RE2 pattern(R"( *([0-9a-f]+):\s+(.*))");
     for (const std::string& line : Arguments(absl::StrSplit(
-             dir_.Run(tool + " --no-show-raw-insn " + arguments), '\n'))) {
+             dir_.Run(absl::StrCat(tool, " --no-show-raw-insn ", arguments)),
+             '\n'))) {
       std::string address;
       std::string text;
       if (RE2::FullMatch(line, pattern, &address, &text)) {

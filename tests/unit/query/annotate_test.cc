@@ -5,6 +5,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/profile_sketch.h"
 #include "userspace/query/annotate/function_extent.h"
+#include "userspace/query/annotate/short_names.h"
 #include "userspace/query/annotate/source_reader.h"
 #include "userspace/runtimes/runtime.h"
 
@@ -192,6 +193,21 @@ TEST(SourcePath, OfBuiltInModulesAndOfClassesIsThatInTheirSourceTree) {
   const Runtime& java = *RuntimeOfModule("[java]");
   EXPECT_EQ(java.SourcePath("a.b.C$D.f", "C.java"), "a/b/C.java");
   EXPECT_EQ(java.SourcePath("C.f", "C.java"), "C.java");
+}
+
+TEST(ShortNames, LoseOnlyTemplateArguments) {
+  EXPECT_EQ(WithoutTemplateArguments("a::B<c<d>, e>::operator()<f>"),
+            "a::B::operator()");
+  for (const char* name : {"B::operator<", "B::operator<<", "<lambda>",
+                           "<u64 as Ord>::lt", "f<(a < b)>"}) {
+    EXPECT_EQ(WithoutTemplateArguments(name), name);
+  }
+}
+
+TEST(FunctionExtent, DoesNotBeginAtACallToAnOverload) {
+  const SourceText java(
+      "  int put(K k) {\n    return put(k, 1);\n  }\n  int x;\n");
+  EXPECT_THAT(FunctionExtent(java, "Map.put", 2, {2, 2}), FieldsAre(1, 3));
 }
 
 TEST(FunctionExtent, PassesOverLabelsDirectivesAndLongParameterLists) {

@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "userspace/query/annotate/short_names.h"
 
 namespace cairn {
 namespace {
@@ -36,7 +37,8 @@ bool EndsParameters(const std::string& line, size_t indentation) {
 std::optional<uint32_t> FindDeclaration(const SourceText& text,
                                         absl::string_view name,
                                         uint32_t inside) {
-  const std::string word(name.substr(name.find_last_of(".:") + 1));
+  const std::string plain = WithoutTemplateArguments(name);
+  const std::string word = plain.substr(plain.find_last_of(".:") + 1);
   const RE2 opening(absl::StrCat(R"(\b)", RE2::QuoteMeta(word), " ?[(<[]"),
                     RE2::Quiet);
   size_t depth = SIZE_MAX;
@@ -45,7 +47,8 @@ std::optional<uint32_t> FindDeclaration(const SourceText& text,
     const std::string line = text.Line(number);
     const std::optional<size_t> indentation = Indentation(line);
     if (!indentation || *indentation >= depth) continue;
-    if (RE2::PartialMatch(line, opening)) return number;
+    // With a semicolon it is a call, as to an overload.
+    if (RE2::PartialMatch(line, opening) && !line.ends_with(';')) return number;
     if (!EndsParameters(line, *indentation)) depth = *indentation;
   }
   return std::nullopt;

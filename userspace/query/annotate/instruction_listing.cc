@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
+#include "userspace/query/annotate/short_names.h"
 
 namespace cairn {
 namespace {
@@ -179,7 +180,7 @@ class InstructionLister {
     const SourceFrame& inner = chain[0];
     std::string text = ShortPlace(inner.file, inner.line);
     if (!IsFunction(inner)) {
-      absl::StrAppend(&text, " in ", ToPrintable(inner.name));
+      absl::StrAppend(&text, " in ", WithoutTemplateArguments(inner.name));
       const auto caller = std::ranges::find_if(
           chain, [&](const auto& frame) { return IsFunction(frame); });
       if (caller != chain.end() && caller->line != 0) {

@@ -114,8 +114,4 @@ void SourceFiles::Report(const WarningSink& warn) const {
   }
 }
 
-std::string ShortPlace(absl::string_view path, uint32_t line) {
-  return absl::StrCat(ToPrintable(path.substr(path.rfind('/') + 1)), ":", line);
-}
-
 }  // namespace cairn

@@ -62,9 +62,6 @@ class SourceFiles {
   std::map<Trouble, Troubled> troubles_;
 };
 
-// "json.c:12", printable.
-std::string ShortPlace(absl::string_view path, uint32_t line);
-
 }  // namespace cairn
 
 #endif  // CAIRN_USERSPACE_QUERY_ANNOTATE_SOURCE_FILES_H_

@@ -13,6 +13,7 @@
 #include "userspace/profile/language_frames.h"
 #include "userspace/profile/views/display_names.h"
 #include "userspace/query/annotate/function_extent.h"
+#include "userspace/query/annotate/short_names.h"
 
 namespace cairn {
 namespace {
@@ -123,7 +124,8 @@ class SourceLister {
           sources_.LineOfCode(function_.module, path, line);
       rows.push_back(shares_.Row(
           amounts, {call_line == 0 ? "?" : absl::StrCat(call_line),
-                    absl::StrCat(name, " (", ShortPlace(path, line), ")"),
+                    absl::StrCat(WithoutTemplateArguments(name), " (",
+                                 ShortPlace(path, line), ")"),
                     std::string(absl::StripLeadingAsciiWhitespace(code))}));
     }
     return "\nThe hottest inlined code, which the lines above include\n" +
