@@ -1,5 +1,6 @@
-"""A flame graph from folded stacks, beside flamegraph.pl."""
+"""A flame graph from folded stacks, beside flamegraph.pl; and the page's speed in browsers."""
 
+import json
 import random
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ FLAMEGRAPH_PL = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 STACKS = 50_000
 FUNCTIONS = 5_000
 CALLEES = 4
+LONG_NAMES = 20_000
 
 
 def write_stacks(path: Path, count: int) -> Path:
@@ -27,6 +29,28 @@ def write_stacks(path: Path, count: int) -> Path:
     path.write_text("".join(f"{stack} {int(dice.paretovariate(1.5))}\n"
                             for stack in sorted(stacks)))
     return path
+
+
+def write_long_names(path: Path) -> Path:
+    """Each of about 600 letters. One in a hundred has "needle"."""
+    arguments = ", ".join(["std::basic_string_view<char, std::char_traits<char> >"] * 11)
+    path.write_text("".join(f"main;visit{i}<{arguments}>::{'run' if i % 100 else 'needle'}() 1\n"
+                            for i in range(LONG_NAMES)))
+    return path
+
+
+def time_page(scratch: Path, small: Path) -> None:
+    for stacks in (small, write_long_names(scratch / "long.folded")):
+        harness.run([harness.CAIRN, "export", "-o", stacks.with_suffix(".html"), stacks])
+    for browser in ("chromium", "firefox"):
+        times = json.loads(harness.run(
+            ["node", Path(__file__).with_name("page_timings.mjs"), browser, scratch]).out)
+        harness.ratio(f"{browser}: .*needle.* against needle, {LONG_NAMES:,} long names",
+                      times["pattern"], times["text"], "ms", at_most=1.5)
+        harness.figure(f"{browser}: next frame after a pattern that never ends",
+                       times["endless"], "ms")
+        harness.figure(f"{browser}: invert {STACKS:,} stacks", times["invert"], "ms")
+        harness.figure(f"{browser}: pick a function among them", times["pick"], "ms")
 
 
 def run(scratch: Path) -> None:
@@ -48,3 +72,4 @@ def run(scratch: Path) -> None:
         harness.ratio(f"{ending}: time per byte of input at ten times the size",
                       1e9 * harness.median(at_large, "wall") / large.stat().st_size,
                       1e9 * time / small.stat().st_size, "ns", at_most=1.5)
+    time_page(scratch, small)

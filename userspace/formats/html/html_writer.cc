@@ -8,9 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "generated/viewer_page.h"
 #include "userspace/base/text.h"
+#include "userspace/formats/html/page_lines.h"
 #include "userspace/formats/html/page_rows.h"
 #include "userspace/formats/text_writer.h"
 #include "userspace/profile/views/call_tree.h"
@@ -62,22 +64,52 @@ PageJson DescribeMetrics(const Profile& profile, const Measure& cpu,
   return metrics;
 }
 
+// "key=value", with those of the whole profile unless the thread has the key.
+std::vector<std::string> LabelsOf(const Profile& profile,
+                                  const Thread& thread) {
+  std::map<std::string, std::string> labels = profile.info.labels;
+  for (const auto& [key, value] : thread.labels) {
+    labels[std::string(profile.text(key))] = std::string(profile.text(value));
+  }
+  std::vector<std::string> texts;
+  texts.reserve(labels.size());
+  for (const auto& [key, value] : labels) {
+    texts.push_back(ToPrintable(absl::StrCat(key, "=", value)));
+  }
+  return texts;
+}
+
+// The place of `text` in `list`, which gets it if `places` has not seen it.
+size_t PlaceInList(const std::string& text,
+                   std::map<std::string, size_t>& places, PageJson& list) {
+  const auto [place, is_new] = places.try_emplace(text, places.size());
+  if (is_new) list.push_back(text);
+  return place->second;
+}
+
 // Renumbers them, so that the page says nothing of threads that were filtered
 // out.
-PageJson DescribeThreads(const Profile& profile, std::vector<PageRow>& rows) {
-  PageJson threads = PageJson::array();
+void AddThreads(const Profile& profile, std::vector<PageRow>& rows,
+                PageJson& data) {
+  PageJson& threads = data["threads"] = PageJson::array();
+  PageJson& all_labels = data["labels"] = PageJson::array();
+  std::map<std::string, size_t> label_places;
   std::vector<std::optional<uint32_t>> numbers(profile.threads.size());
   for (PageRow& row : rows) {
     const Thread& thread = profile.threads[ThreadId(row.thread)];
     std::optional<uint32_t>& number = numbers[row.thread];
     row.thread = number.value_or(threads.size());
     if (std::exchange(number, row.thread)) continue;
+    std::vector<size_t> labels;
+    for (const std::string& label : LabelsOf(profile, thread)) {
+      labels.push_back(PlaceInList(label, label_places, all_labels));
+    }
     threads.push_back({{"pid", thread.pid},
                        {"tid", thread.tid},
                        {"process", NameOfTask(profile, thread.process_name)},
-                       {"name", NameOfTask(profile, thread.thread_name)}});
+                       {"name", NameOfTask(profile, thread.thread_name)},
+                       {"labels", labels}});
   }
-  return threads;
 }
 
 std::vector<std::string> FactsOf(const Profile& profile) {
@@ -94,16 +126,26 @@ std::vector<std::string> FactsOf(const Profile& profile) {
   return facts;
 }
 
+PageJson DescribeComparison(const Comparison& comparison) {
+  const Change whole = comparison.JudgeWhole();
+  const char* direction = whole.difference() > 0 ? "grew" : "shrank";
+  return {{"observations",
+           {comparison.before().observations, comparison.after().observations}},
+          {"noiseLimit", kNoiseLimit},
+          {"absolute", comparison.absolute()},
+          {"growth", whole.after},
+          {"whole",
+           {{"text", comparison.DescribeWhole()},
+            {"verdict", whole.IsNoise() ? "noise" : direction}}}};
+}
+
 void AddNames(const CallTree& tree, PageJson& data) {
   std::map<std::string, size_t> modules;
   PageJson& names = data["names"];
   PageJson& name_modules = data["nameModules"];
   for (const CallTree::Name& name : tree.names) {
-    const auto [module, is_new] =
-        modules.try_emplace(name.module, modules.size());
-    if (is_new) data["modules"].push_back(name.module);
     names.push_back(name.text);
-    name_modules.push_back(module->second);
+    name_modules.push_back(PlaceInList(name.module, modules, data["modules"]));
     if (!name.file.empty()) {
       data["sources"][std::to_string(names.size() - 1)] = name.Source();
     }
@@ -125,17 +167,7 @@ void WriteNodes(const CallTree& tree, TextWriter& out) {
   }
 }
 
-// The long lists of numbers bypass the JSON library, for speed.
-absl::Status WritePage(PageJson data, const CallTree& tree,
-                       const std::vector<PageRow>& rows, ByteSink& sink) {
-  AddNames(tree, data);
-  TextWriter out(sink);
-  // Without a '<', no name can end the script element or open a comment.
-  out.Write(kViewerBeforeData, R"({"about":)",
-            absl::StrReplaceAll(data.dump(), {{"<", "\\u003c"}}),
-            R"(,"nodes":[)");
-  WriteNodes(tree, out);
-  out.Write(R"(],"rows":[)");
+void WriteRows(const std::vector<PageRow>& rows, TextWriter& out) {
   const char* comma = "";
   uint32_t node = 0;
   for (const PageRow& row : rows) {
@@ -143,6 +175,34 @@ absl::Status WritePage(PageJson data, const CallTree& tree,
               row.series, ",", row.bucket, ",", row.span, ",", row.amount);
     node = row.node;
   }
+}
+
+void WriteLines(const std::vector<PageLine>& lines, TextWriter& out) {
+  const char* comma = "";
+  uint32_t name = 0;
+  for (const PageLine& line : lines) {
+    out.Write(std::exchange(comma, ","), line.name - name, ",", line.file, ",",
+              line.line, ",", line.series, ",", line.self, ",", line.total);
+    name = line.name;
+  }
+}
+
+// The long lists of numbers bypass the JSON library, for speed.
+absl::Status WritePage(PageJson data, const CallTree& tree,
+                       const std::vector<PageRow>& rows, const PageLines& lines,
+                       ByteSink& sink) {
+  AddNames(tree, data);
+  data["files"] = lines.files;
+  TextWriter out(sink);
+  // Without a '<', no name can end the script element or open a comment.
+  out.Write(kViewerBeforeData, R"({"about":)",
+            absl::StrReplaceAll(data.dump(), {{"<", "\\u003c"}}),
+            R"(,"nodes":[)");
+  WriteNodes(tree, out);
+  out.Write(R"(],"rows":[)");
+  WriteRows(rows, out);
+  out.Write(R"(],"lines":[)");
+  WriteLines(lines.lines, out);
   out.Write("]}", kViewerAfterData);
   return out.Finish();
 }
@@ -155,17 +215,18 @@ absl::Status WriteHtml(const Profile& profile, const View& view,
   const Measure cpu(profile, Metric::kCpu);
   const Metric shown = view.metric ? *view.metric : DefaultMetric(profile);
   const TimeBuckets buckets = ChooseTimeBuckets(profile);
+  const PageLines lines = MakePageLines(profile, view, tree, cpu);
   std::vector<PageRow> rows = MakePageRows(profile, tree, cpu, buckets);
-  return WritePage({{"title", TitleOf(profile)},
-                    {"facts", FactsOf(profile)},
-                    {"metrics", DescribeMetrics(profile, cpu, shown)},
-                    {"metric", std::string(MetricName(shown))},
-                    {"threads", DescribeThreads(profile, rows)},
-                    {"buckets",
-                     {{"start", buckets.start_ns},
-                      {"width", buckets.width_ns},
-                      {"count", buckets.count}}}},
-                   tree, rows, sink);
+  PageJson data = {{"title", TitleOf(profile)},
+                   {"facts", FactsOf(profile)},
+                   {"metrics", DescribeMetrics(profile, cpu, shown)},
+                   {"metric", std::string(MetricName(shown))},
+                   {"buckets",
+                    {{"start", buckets.start_ns},
+                     {"width", buckets.width_ns},
+                     {"count", buckets.count}}}};
+  AddThreads(profile, rows, data);
+  return WritePage(std::move(data), tree, rows, lines, sink);
 }
 
 absl::Status WriteHtmlComparison(const Comparison& comparison,
@@ -187,19 +248,17 @@ absl::Status WriteHtmlComparison(const Comparison& comparison,
   if (!comparison.unlike_builds().empty()) {
     facts.emplace_back(kUnlikeBuildsLegend);
   }
-  return WritePage(
-      {{"title", title},
-       {"facts", facts},
-       {"metrics",
-        {DescribeMetric("before", before.measure, {1, 0}),
-         DescribeMetric("after", after.measure, {0, 1})}},
-       {"metric", "after"},
-       {"threads", PageJson::array()},
-       {"buckets", {{"start", 0}, {"width", 0}, {"count", 0}}},
-       {"comparison",
-        {{"observations", {before.observations, after.observations}},
-         {"noiseLimit", kNoiseLimit}}}},
-      comparison.tree(), rows, sink);
+  return WritePage({{"title", title},
+                    {"facts", facts},
+                    {"metrics",
+                     {DescribeMetric("before", before.measure, {1, 0}),
+                      DescribeMetric("after", after.measure, {0, 1})}},
+                    {"metric", "after"},
+                    {"threads", PageJson::array()},
+                    {"labels", PageJson::array()},
+                    {"buckets", {{"start", 0}, {"width", 0}, {"count", 0}}},
+                    {"comparison", DescribeComparison(comparison)}},
+                   comparison.tree(), rows, {}, sink);
 }
 
 }  // namespace cairn

@@ -54,6 +54,12 @@ TimeBuckets ChooseTimeBuckets(const Profile& profile) {
           static_cast<uint32_t>((end - first + width - 1) / width)};
 }
 
+uint64_t PageAmount(const Sample& sample, const Measure& cpu) {
+  return IsKnown(sample.kind) && RowOf(sample.kind).weight == Weight::kCount
+             ? sample.count
+             : LengthOfSample(sample) + cpu.AmountOf(sample);
+}
+
 std::vector<PageRow> MakePageRows(const Profile& profile, const CallTree& tree,
                                   const Measure& cpu,
                                   const TimeBuckets& buckets) {
@@ -64,10 +70,7 @@ std::vector<PageRow> MakePageRows(const Profile& profile, const CallTree& tree,
     PageRow row = {*leaf++, sample.thread.value(),
                    static_cast<uint32_t>(sample.kind)};
     const uint64_t length = LengthOfSample(sample);
-    row.amount =
-        IsKnown(sample.kind) && RowOf(sample.kind).weight == Weight::kCount
-            ? sample.count
-            : length + cpu.AmountOf(sample);
+    row.amount = PageAmount(sample, cpu);
     if (row.amount == 0) continue;
     if (buckets.count > 0) {
       const uint64_t time = sample.time_ns - buckets.start_ns;

@@ -30,8 +30,11 @@ struct PageRow {
   auto key() const { return std::tuple(node, thread, series, bucket, span); }
 };
 
-// Sorted, and no two with one key. CPU amounts are those of `cpu`, waits are
-// in nanoseconds, and calls are counted.
+// CPU amounts are those of `cpu`, waits are in nanoseconds, and calls are
+// counted.
+uint64_t PageAmount(const Sample& sample, const Measure& cpu);
+
+// Sorted, and no two with one key.
 std::vector<PageRow> MakePageRows(const Profile& profile, const CallTree& tree,
                                   const Measure& cpu,
                                   const TimeBuckets& buckets);

@@ -26,6 +26,15 @@ export function element(tag, ...children) {
   return made;
 }
 
+/**
+ * @param {keyof HTMLElementTagNameMap} tag
+ * @param {string} className
+ * @param {...(string | Node)} children
+ */
+export function styled(tag, className, ...children) {
+  return Object.assign(element(tag, ...children), {className});
+}
+
 /** @param {string} name A custom property of page.css, such as "--text". */
 export function styleValue(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(name);

@@ -44,22 +44,16 @@ export class Graph {
   }
 
   /**
-   * Keeps the zoom, as far as the new tree has the same frames.
    * @param {BoxTree} tree
+   * @param {Box} focus
    */
-  setTree(tree) {
-    const isTurned = tree.inverted !== this.layout.tree.inverted;
-    if (isTurned) this.#viewport.scrollTop = 0;
-    this.#layOut(tree, isTurned ? tree.root : tree.counterpartOf(this.layout.focus));
-  }
-
-  /** @param {Box} box */
-  zoomTo(box) {
-    this.#layOut(this.layout.tree, box);
+  show(tree, focus) {
+    const hasMoved = focus.depth !== this.layout.focus.depth || !tree.hasShapeOf(this.layout.tree);
+    this.#layOut(tree, focus);
     const {scrollTop, clientHeight} = this.#viewport;
-    const y = box.depth * ROW_PIXELS - scrollTop;
-    if (y < 0 || y > clientHeight / 2) {
-      this.#viewport.scrollTop = (box.depth - ROWS_ABOVE_FOCUS) * ROW_PIXELS;
+    const y = focus.depth * ROW_PIXELS - scrollTop;
+    if (hasMoved && (y < 0 || y > clientHeight / 2)) {
+      this.#viewport.scrollTop = (focus.depth - ROWS_ABOVE_FOCUS) * ROW_PIXELS;
     }
   }
 
@@ -101,7 +95,7 @@ export class Graph {
     const first = Math.floor(scrollTop / ROW_PIXELS);
     const end = Math.ceil((scrollTop + clientHeight) / ROW_PIXELS);
     const {layout, style} = this;
-    layout.extendTo(end + 50);
+    layout.extendTo(Math.max(end, layout.focus.depth) + 50);
     this.#canvas.style.height = `${clientHeight}px`;
     const rowsHeight = (layout.rows.length + 1) * ROW_PIXELS;
     part('rows').style.height = `${Math.max(clientHeight, rowsHeight)}px`;
@@ -112,7 +106,6 @@ export class Graph {
     context.textBaseline = 'middle';
     const letterWidth = context.measureText('m').width;
     const ink = styleValue('--text');
-    const {names} = layout.tree.profile.about;
     context.fillStyle = styleValue('--line');
     for (let depth = first; depth < end; depth++) {
       for (const {left, width} of layout.crowds[depth] ?? []) {
@@ -135,8 +128,8 @@ export class Graph {
       if (room < 3) continue;
       context.globalAlpha = isFaded ? 0.7 : 1;
       context.fillStyle = isFaded ? ink : LABEL_INK;
-      context.fillText(fitName(names[box.name], room), x + LABEL_INSET, y + height / 2 + 1,
-          width - LABEL_INSET);
+      context.fillText(fitName(layout.tree.textOf(box), room), x + LABEL_INSET,
+          y + height / 2 + 1, width - LABEL_INSET);
     }
   }
 

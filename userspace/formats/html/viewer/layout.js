@@ -1,10 +1,12 @@
 // Where the boxes of one zoom go: rows of those that are wide enough to see.
 
-import {pathTo} from './boxes.js';
+import {makeBand, pathTo} from './boxes.js';
 
 /** @import {Box, BoxTree} from './boxes.js' */
 
 const NARROWEST_PIXELS = 0.5;
+/** A click on a grey band zooms to at most this many of its boxes, so that all get room. */
+const MOST_IN_BAND = 24;
 /** Past this much work, further rows wait until they are scrolled to. */
 const EAGER_WORK = 200000;
 
@@ -24,7 +26,7 @@ export class Layout {
     /**
      * By depth, the runs of boxes that are too narrow to draw one by one. Left
      * blank, they would pass for their caller's own time.
-     * @type {{left: number, width: number}[][]}
+     * @type {{left: number, width: number, boxes: Box[]}[][]}
      */
     this.crowds = [];
     this.isWhole = this.rows.length === 0;
@@ -38,14 +40,16 @@ export class Layout {
       const row = [];
       const crowds = [];
       for (const box of this.rows[this.rows.length - 1]) {
-        this.work += box.members.length;
+        this.work += box.nodes.length;
+        /** @type {Layout['crowds'][0][0] | null} */
         let crowd = null;
         for (const child of this.tree.childrenOf(box)) {
           if (child.total >= narrowest) {
             row.push(child);
             crowd = null;
           } else {
-            if (!crowd) crowds.push(crowd = {left: this.leftOf(child), width: 0});
+            if (!crowd) crowds.push(crowd = {left: this.leftOf(child), width: 0, boxes: []});
+            crowd.boxes.push(child);
             crowd.width += this.widthOf(child);
           }
         }
@@ -67,14 +71,23 @@ export class Layout {
   }
 
   /**
+   * In a crowd, it is a band of the boxes around `x`.
    * @param {number} x
    * @param {number} depth
    */
   boxAt(x, depth) {
-    return this.rows[depth]?.find((box) => {
-      const inside = x - this.leftOf(box);
-      return inside >= 0 && inside < this.widthOf(box);
-    }) ?? null;
+    /** @param {Box} box */
+    const endsPastX = (box) => x < this.leftOf(box) + this.widthOf(box);
+    const drawn = this.rows[depth]?.find((box) => x >= this.leftOf(box) && endsPastX(box));
+    if (drawn) return drawn;
+    // The pointer moves by whole pixels, and a crowd may be narrower than one.
+    const crowd = this.crowds[depth]?.find(({left, width}) => x + 1 > left && x < left + width);
+    if (!crowd) return null;
+    const {boxes} = crowd;
+    if (boxes.length === 1) return boxes[0];
+    const centred = boxes.findIndex(endsPastX) - MOST_IN_BAND / 2;
+    const first = Math.max(0, Math.min(centred, boxes.length - MOST_IN_BAND));
+    return makeBand(boxes.slice(first, first + MOST_IN_BAND));
   }
 
   /** @param {Box} box */

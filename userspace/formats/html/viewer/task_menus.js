@@ -1,100 +1,123 @@
-// The menus that narrow the page to a process or a thread.
+// The menus that narrow the page to a label, a process or a thread. Each offers
+// what the one before it leaves.
 
 import {byId} from './dom.js';
 import {formatShare} from './text.js';
 
-/** @import {Thread} from './profile.js' */
+/** @import {About, Thread} from './profile.js' */
+/** @import {Steering, ViewState} from './view_state.js' */
 
-/** @typedef {{label: string, threads: number[], amount: number}} TaskGroup */
+/**
+ * @typedef {object} TaskChoice
+ * @property {string} value As the view's state has it.
+ * @property {string} text
+ * @property {number[]} threads
+ * @property {number} amount
+ */
 
 export class TaskMenus {
-  #processMenu = byId('process', HTMLSelectElement);
-  #threadMenu = byId('thread', HTMLSelectElement);
-  /** @type {Map<HTMLSelectElement, TaskGroup[]>} */
-  #choices = new Map();
   /** @type {Float64Array} */
   #amounts = new Float64Array();
 
   /**
-   * @param {Thread[]} threads
-   * @param {() => void} onChange
+   * @param {About} about
+   * @param {Steering} steering
    */
-  constructor(threads, onChange) {
+  constructor({threads, labels}, steering) {
     this.threads = threads;
-    this.#threadMenu.onchange = onChange;
-    this.#processMenu.onchange = () => {
-      this.#fillThreads();
-      onChange();
-    };
+    this.labels = labels;
+    const [label, process, thread] =
+        ['label', 'process', 'thread'].map((id) => byId(id, HTMLSelectElement));
+    label.onchange = () => steering.change({label: label.value, process: '', thread: ''});
+    process.onchange = () => steering.change({process: process.value, thread: ''});
+    thread.onchange = () => steering.change({thread: thread.value});
   }
 
-  /** Whether each thread is shown, or null if all are. */
-  get shown() {
-    const menu = this.#threadMenu.selectedIndex > 0 ? this.#threadMenu : this.#processMenu;
-    if (menu.selectedIndex <= 0) return null;
-    const chosen = new Set(this.#chosenIn(menu));
+  /**
+   * @param {ViewState} state
+   * @param {Float64Array} amounts By thread. The menus list the heaviest first.
+   * @returns {boolean[] | null} Whether each thread is chosen, or null if all are.
+   */
+  show(state, amounts) {
+    this.#amounts = amounts;
+    let left = [...this.threads.keys()];
+    left = this.#offer('label', 'All labels', state, left, this.#labelChoices(left));
+    left = this.#offer('process', 'All processes', state, left,
+        this.#processChoices(left, state.process));
+    left = this.#offer('thread', 'All threads', state, left, this.#group(left, ({name, tid}) =>
+      [tid ? [`${name} (${tid})`, `${name} · tid ${tid}`] : [name, name]]));
+    if (!state.label && !state.process && !state.thread) return null;
+    const chosen = new Set(left);
     return this.threads.map((_, index) => chosen.has(index));
   }
 
-  /** @param {Float64Array} amounts By thread. The menus list the heaviest first. */
-  fill(amounts) {
-    this.#amounts = amounts;
-    const everyone = [...this.threads.keys()].filter((index) => amounts[index] > 0);
-    const choices = this.#group(everyone, ({process}) => process).flatMap((named) => {
+  /** @param {number[]} threads */
+  #labelChoices(threads) {
+    /** @param {TaskChoice} choice */
+    const keyOf = ({value}) => value.split('=')[0];
+    return this.#group(threads,
+        ({labels}) => labels.map((label) => [this.labels[label], this.labels[label]]))
+        .sort((a, b) => keyOf(a).localeCompare(keyOf(b)));
+  }
+
+  /**
+   * @param {number[]} threads
+   * @param {string} chosen
+   */
+  #processChoices(threads, chosen) {
+    return this.#group(threads, ({process}) => [[process, process]]).flatMap((named) => {
       const processes = this.#group(named.threads, ({process, pid}) =>
-        pid ? `${process} · pid ${pid}` : process);
-      if (processes.length === 1) return processes;
-      for (const process of processes) process.label = `\u2003${process.label}`;
-      return [{...named, label: `${named.label} · ${processes.length} processes`}, ...processes];
+        [[`${process} (${pid})`, pid ? `${process} · pid ${pid}` : process]]);
+      if (processes.length === 1) {
+        // An address may name it either way. By name alone, it fits another recording too.
+        return processes[0].value === chosen ? processes : [{...named, text: processes[0].text}];
+      }
+      for (const process of processes) process.text = `\u2003${process.text}`;
+      return [{...named, text: `${named.text} · ${processes.length} processes`}, ...processes];
     });
-    this.#offer(this.#processMenu, 'All processes', everyone, choices);
-    this.#fillThreads();
-  }
-
-  #fillThreads() {
-    const threads = this.#chosenIn(this.#processMenu);
-    this.#offer(this.#threadMenu, 'All threads', threads,
-        this.#group(threads, ({name, tid}) => tid ? `${name} · tid ${tid}` : name));
-  }
-
-  /** @param {HTMLSelectElement} menu */
-  #chosenIn(menu) {
-    return this.#choices.get(menu)?.[menu.selectedIndex].threads ?? [];
   }
 
   /**
    * @param {number[]} threads
-   * @param {(thread: Thread) => string} labelOf
+   * @param {(thread: Thread) => string[][]} choicesOf The value and text of each that it is in.
    */
-  #group(threads, labelOf) {
-    /** @type {Map<string, TaskGroup>} */
-    const groups = new Map();
+  #group(threads, choicesOf) {
+    /** @type {Map<string, TaskChoice>} */
+    const choices = new Map();
     for (const index of threads) {
-      const label = labelOf(this.threads[index]);
-      const group = groups.get(label) ?? {label, threads: [], amount: 0};
-      groups.set(label, group);
-      group.threads.push(index);
-      group.amount += this.#amounts[index];
+      for (const [value, text] of choicesOf(this.threads[index])) {
+        const choice = choices.get(value) ?? {value, text, threads: [], amount: 0};
+        choices.set(value, choice);
+        choice.threads.push(index);
+        choice.amount += this.#amounts[index];
+      }
     }
-    return [...groups.values()].sort((a, b) => b.amount - a.amount);
+    return [...choices.values()].sort((a, b) => b.amount - a.amount);
   }
 
   /**
-   * The choice that was made stays, if it is still offered.
-   * @param {HTMLSelectElement} menu
-   * @param {string} label Of the first choice, which is all of `threads`.
+   * Lists the choices that have samples, and the one that was made even if it has none.
+   * @param {'label' | 'process' | 'thread'} id
+   * @param {string} allText
+   * @param {ViewState} state
    * @param {number[]} threads
-   * @param {TaskGroup[]} groups
+   * @param {TaskChoice[]} choices
+   * @returns {number[]} The threads that the choice leaves.
    */
-  #offer(menu, label, threads, groups) {
-    const chosen = menu.value;
+  #offer(id, allText, state, threads, choices) {
+    const value = state[id];
+    let chosen = choices.find((choice) => choice.value === value);
+    if (value && !chosen) choices.push(chosen = {value, text: value, threads: [], amount: 0});
     const whole = threads.reduce((sum, index) => sum + this.#amounts[index], 0);
-    this.#choices.set(menu, [{label, threads, amount: whole}, ...groups]);
-    menu.replaceChildren(new Option(label, ''));
-    for (const group of groups) {
-      menu.add(new Option(`${group.label} (${formatShare(group.amount / whole)})`, group.label));
+    const menu = byId(id, HTMLSelectElement);
+    menu.replaceChildren(new Option(allText, ''));
+    for (const choice of choices) {
+      if (choice.amount === 0 && choice !== chosen) continue;
+      menu.append(
+          new Option(`${choice.text} (${formatShare(choice.amount / whole)})`, choice.value));
     }
-    menu.selectedIndex = groups.findIndex((group) => group.label === chosen) + 1;
-    menu.hidden &&= groups.length < 2;
+    menu.value = value;
+    menu.hidden &&= !chosen && choices.length < (id === 'label' ? 1 : 2);
+    return chosen?.threads ?? threads;
   }
 }

@@ -9,16 +9,37 @@ export function formatShare(share) {
 }
 
 /**
+ * "1,234" or "1.23 s".
  * @param {number} amount
  * @param {Metric} metric
  */
-export function formatAmount(amount, {unit}) {
+export function formatFigure(amount, {unit}) {
   if (unit === 'microseconds') {
     if (amount >= 1e6) return `${(amount / 1e6).toFixed(2)} s`;
     return amount >= 1e3 ? `${(amount / 1e3).toFixed(1)} ms` : `${amount.toFixed(0)} µs`;
   }
-  const count = Math.round(amount);
-  return `${count.toLocaleString('en-US')} ${count === 1 ? unit.slice(0, -1) : unit}`;
+  return Math.round(amount).toLocaleString('en-US');
+}
+
+/**
+ * "1,234 samples" or "1.23 s".
+ * @param {number} amount
+ * @param {Metric} metric
+ */
+export function formatAmount(amount, metric) {
+  const [figure, {unit}] = [formatFigure(amount, metric), metric];
+  if (unit === 'microseconds') return figure;
+  return `${figure} ${figure === '1' ? unit.slice(0, -1) : unit}`;
+}
+
+/**
+ * "600 samples (30.00%)"
+ * @param {number} amount
+ * @param {number} whole
+ * @param {Metric} metric
+ */
+export function formatPart(amount, whole, metric) {
+  return `${formatAmount(amount, metric)} (${formatShare(amount / whole)})`;
 }
 
 /** @param {Change} change */

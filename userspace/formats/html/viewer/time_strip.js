@@ -2,32 +2,31 @@
 
 import {beginDrawing, byId, part, styleValue} from './dom.js';
 import {formatMoment} from './text.js';
+import {spellRange} from './view_state.js';
 
 /** @import {Palette} from './palette.js' */
 /** @import {About} from './profile.js' */
+/** @import {BucketRange, Steering} from './view_state.js' */
 
 const AXIS_PIXELS = 17;
 const PIXELS_BETWEEN_TICKS = 70;
 
 export class TimeStrip {
   #canvas = byId('strip', HTMLCanvasElement);
-  /**
-   * First and last bucket.
-   * @type {[number, number] | null}
-   */
-  range = null;
+  /** @type {BucketRange | null} */
+  #range = null;
   /** @type {{all: Float64Array, matched: Float64Array | null, palette: Palette} | null} */
   #bars = null;
 
   /**
    * @param {About['buckets']} buckets
-   * @param {() => void} onChange Of the range.
+   * @param {Steering} steering
    */
-  constructor(buckets, onChange) {
+  constructor(buckets, steering) {
     this.buckets = buckets;
-    this.onChange = onChange;
+    this.steering = steering;
     part('timeline').hidden = buckets.count < 2;
-    part('clear-range').onclick = () => this.setRange(null);
+    part('clear-range').onclick = () => steering.change({range: ''});
     this.#canvas.onpointerdown = (event) => this.#drag(event);
     this.#canvas.onkeydown = (event) => this.#press(event);
     new ResizeObserver(() => this.#draw()).observe(this.#canvas);
@@ -38,17 +37,23 @@ export class TimeStrip {
    * @param {Float64Array | null} matched The part that the search matches.
    * @param {Palette} palette
    */
-  show(all, matched, palette) {
+  showBars(all, matched, palette) {
     this.#bars = {all, matched, palette};
     this.#draw();
   }
 
-  /** @param {[number, number] | null} range */
-  setRange(range) {
-    if (String(range) === String(this.range)) return;
-    this.range = range;
+  /** @param {BucketRange | null} range */
+  showRange(range) {
+    this.#range = range;
     this.#draw();
-    this.onChange();
+  }
+
+  /**
+   * @param {number} first
+   * @param {number} last
+   */
+  #choice(first, last) {
+    return {range: spellRange([first, last], this.buckets)};
   }
 
   /** @param {PointerEvent} down */
@@ -64,11 +69,12 @@ export class TimeStrip {
     this.#canvas.onpointermove = (move) => {
       hasMoved ||= Math.abs(move.clientX - down.clientX) > 2;
       const ends = [bucketOf(down), bucketOf(move)];
-      if (hasMoved) this.setRange([Math.min(...ends), Math.max(...ends)]);
+      if (hasMoved) this.steering.preview(this.#choice(Math.min(...ends), Math.max(...ends)));
     };
-    this.#canvas.onpointerup = () => {
-      this.#canvas.onpointermove = this.#canvas.onpointerup = null;
-      if (!hasMoved) this.setRange(this.range ? null : [bucketOf(down), bucketOf(down)]);
+    this.#canvas.onpointerup = this.#canvas.onpointercancel = () => {
+      this.#canvas.onpointermove = this.#canvas.onpointerup = this.#canvas.onpointercancel = null;
+      const clicked = this.#range ? {range: ''} : this.#choice(bucketOf(down), bucketOf(down));
+      this.steering.change(hasMoved ? {} : clicked);
     };
   }
 
@@ -78,20 +84,22 @@ export class TimeStrip {
     event.preventDefault();
     event.stopPropagation();
     const {count} = this.buckets;
-    if (!this.range) return this.setRange([0, Math.floor(count / 10)]);
+    /** @type {(first: number, last: number) => void} */
+    const choose = (first, last) => this.steering.change(this.#choice(first, last), this);
+    if (!this.#range) return choose(0, Math.floor(count / 10));
     const step = event.key === 'ArrowLeft' ? -1 : 1;
-    const first = this.range[0] + (event.shiftKey ? 0 : step);
-    const last = this.range[1] + step;
-    if (first >= 0 && first <= last && last < count) this.setRange([first, last]);
+    const first = this.#range[0] + (event.shiftKey ? 0 : step);
+    const last = this.#range[1] + step;
+    if (first >= 0 && first <= last && last < count) choose(first, last);
   }
 
   #draw() {
     if (!this.#bars) return;
     const {all, matched, palette} = this.#bars;
     const {start, width, count} = this.buckets;
-    const [first, last] = this.range ?? [0, count - 1];
-    part('clear-range').hidden = !this.range;
-    part('range').textContent = this.range ?
+    const [first, last] = this.#range ?? [0, count - 1];
+    part('clear-range').hidden = !this.#range;
+    part('range').textContent = this.#range ?
       `${formatMoment(start + first * width)} to ${formatMoment(start + (last + 1) * width)}` :
       'Drag to select a time range';
 
@@ -100,7 +108,7 @@ export class TimeStrip {
     const step = this.#canvas.clientWidth / count;
     /** @param {number} bucket */
     const edge = (bucket) => Math.round(bucket * step);
-    if (this.range) {
+    if (this.#range) {
       context.fillStyle = styleValue('--line');
       context.fillRect(edge(first), 0, edge(last + 1) - edge(first), floor);
     }

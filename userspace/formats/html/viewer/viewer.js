@@ -1,149 +1,175 @@
-// The state of the page, and what follows from each change to it.
+// Holds the view's state, and brings every part of the page in line with it.
+// The parts never change each other: they ask for a change here.
 
+import {Address} from './address.js';
 import {BoxTree} from './boxes.js';
-import {makeJudge} from './change.js';
-import {showLegend, showStatus} from './details.js';
-import {byId, part} from './dom.js';
+import {Judge} from './change.js';
+import {showButtons} from './controls.js';
+import {showEmptiness, showLegend, showStatus} from './details.js';
 import {FunctionList} from './function_list.js';
+import {FunctionPanel} from './function_panel.js';
 import {Graph} from './graph.js';
 import {Palette} from './palette.js';
 import {Search} from './search.js';
+import {showSearchBox} from './search_box.js';
 import {tallyBuckets, tallyNodes, tallyThreads} from './tally.js';
 import {TaskMenus} from './task_menus.js';
-import {formatAmount, formatShare} from './text.js';
 import {TimeStrip} from './time_strip.js';
+import {parseRange, parseState, spellState} from './view_state.js';
+import {followZoom} from './zoom_path.js';
 
 /** @import {Box} from './boxes.js' */
-/** @import {Judge} from './change.js' */
-/** @import {Metric, Profile} from './profile.js' */
+/** @import {Profile} from './profile.js' */
+/** @import {Filters} from './tally.js' */
+/** @import {ViewState} from './view_state.js' */
 
 export class Viewer {
-  inverted = false;
-  query = '';
-  /** @type {Search | null} */
-  search = null;
   /** @type {Judge | null} */
   judge = null;
-  /** Of any frame's share in a comparison. It gets the strongest colour. */
+  /** Whether the filters leave the frame that was zoomed to. If not, it comes back with them. */
+  isZoomReached = true;
+  /** Of any frame in a comparison. It gets the strongest colour. */
   #largestChange = 0;
 
   /** @param {Profile} profile */
   constructor(profile) {
     const {about} = profile;
     this.profile = profile;
-    this.metric = about.metrics.find(({name}) => name === about.metric) ?? about.metrics[0];
+    /** @type {Address} */
+    this.address = new Address(() => this.preview(parseState(this.address.fragment)));
+    this.state = parseState(this.address.fragment);
     this.palette = new Palette(about.names);
-    this.strip = new TimeStrip(about.buckets, () => this.#retally());
-    this.functions = new FunctionList((name) =>
-      this.setQuery(this.query === `"${name}"` ? '' : `"${name}"`));
-    this.tasks = new TaskMenus(about.threads, () => {
-      this.#retally();
-      this.#showStrip();
-    });
-    this.tasks.fill(tallyThreads(profile, this.metric));
+    this.search = new Search(profile, () => this.#update(new Set(['matches'])));
+    this.strip = new TimeStrip(about.buckets, this);
+    this.tasks = new TaskMenus(about, this);
+    this.functions = new FunctionList(this);
+    this.panel = new FunctionPanel(this);
+    this.filters = this.#chooseFilters();
     const tree = this.#makeTree();
+    /** @type {Graph} */
     this.graph = new Graph(tree, {
       colorOf: (box) => this.matches(box) ? this.palette.match : this.#colorOf(box),
-      isFaded: (box) => this.search !== null && !this.matches(box),
-    }, () => this.#showZoom());
-    this.#showTree(tree);
-    this.repaint();
+      // Below a zoom to a match, every stack matches.
+      isFaded: (box) => this.search.matches !== null && !this.matches(box) &&
+          !this.matches(this.graph.layout.focus),
+    }, () => showStatus(this));
+    this.#update(new Set(['zoom', 'search', 'function']));
+    showLegend(this);
   }
 
-  /** @param {Metric} metric */
-  setMetric(metric) {
-    this.metric = metric;
-    this.tasks.fill(tallyThreads(this.profile, metric));
-    this.#retally();
-    this.#showStrip();
+  get metric() {
+    const {metrics, metric} = this.profile.about;
+    return metrics.find(({name}) => name === this.state.metric) ??
+        metrics.find(({name}) => name === metric) ?? metrics[0];
   }
 
-  /** @param {boolean} inverted */
-  setInverted(inverted) {
-    this.inverted = inverted;
-    part('invert').ariaPressed = String(inverted);
-    this.#retally();
+  /** The side of a comparison that widths do not show. */
+  get otherMetric() {
+    return this.profile.about.metrics.find((metric) => metric !== this.metric) ?? this.metric;
   }
 
-  /** @param {string} query */
-  setQuery(query) {
-    this.query = byId('search', HTMLInputElement).value = query;
-    this.search = query ? new Search(this.profile, query) : null;
-    this.#showMatches();
-    this.#showStrip();
-    this.graph.requestDraw();
+  /**
+   * @param {Partial<ViewState>} choices
+   * @param {object} [gesture]
+   */
+  change(choices, gesture) {
+    this.preview(choices);
+    this.address.record(spellState(this.state), gesture);
+  }
+
+  /** @param {Partial<ViewState>} choices */
+  preview(choices) {
+    const keys = /** @type {(keyof ViewState)[]} */ (Object.keys(choices));
+    const changed = new Set(keys.filter((key) => choices[key] !== this.state[key]));
+    this.state = {...this.state, ...choices};
+    if (changed.size > 0) this.#update(changed);
   }
 
   /** After a change of theme. */
   repaint() {
     this.palette = new Palette(this.profile.about.names);
     this.graph.draw();
-    this.#showStrip();
+    this.#showBars();
     showLegend(this);
   }
 
   /** @param {Box} box */
   matches(box) {
-    return box.parent !== null && Boolean(this.search?.names[box.name]);
+    const isAll = !box.parent && !this.graph.layout.tree.isOfFunction;
+    return !isAll && Boolean(this.search.matches?.names[box.name]);
   }
 
-  get #filters() {
-    return {metric: this.metric, threads: this.tasks.shown, range: this.strip.range};
+  /**
+   * Does only the work that follows from what changed.
+   * @param {Set<keyof ViewState | 'matches'>} changed
+   */
+  #update(changed) {
+    /** @param {...(keyof ViewState | 'matches')} keys */
+    const any = (...keys) => keys.some((key) => changed.has(key));
+    const newThreads = any('metric', 'label', 'process', 'thread');
+    const newSamples = newThreads || any('range');
+    const newTree = newSamples || any('root', 'inverted');
+    const newZoom = newTree || any('zoom');
+    const newMatches = any('search', 'syntax', 'matches');
+
+    if (newSamples) this.filters = this.#chooseFilters();
+    if (any('search', 'syntax')) this.search.start(this.state.search, this.state.syntax);
+    const tree = newTree ? this.#makeTree() : this.graph.layout.tree;
+    // The panel takes room from the graph, so it goes first.
+    if (newSamples || any('function')) this.panel.show(tree);
+    if (newZoom) {
+      const {focus, isReached} = followZoom(tree, this.state.zoom);
+      this.isZoomReached = isReached;
+      this.graph.show(tree, focus);
+      this.functions.retally();
+      showEmptiness(this);
+    } else {
+      this.graph.requestDraw();
+    }
+    if (newThreads || newMatches) this.#showBars();
+    if (newSamples || newMatches) showSearchBox(this);
+    this.functions.list();
+    showButtons(this);
+  }
+
+  /** @returns {Filters} */
+  #chooseFilters() {
+    const {profile, state, metric} = this;
+    const range = parseRange(state.range, profile.about.buckets);
+    this.strip.showRange(range);
+    const threads = this.tasks.show(state, tallyThreads(profile, {metric, range, threads: null}));
+    return {metric, range, threads};
   }
 
   #makeTree() {
-    const {profile} = this;
-    const {comparison, metrics: [before, after]} = profile.about;
-    const shown = tallyNodes(profile, this.#filters);
-    if (!comparison) return new BoxTree(profile, shown, shown, this.inverted);
+    const {profile, filters, state} = this;
+    const {comparison, metrics: [, after]} = profile.about;
+    const shape = {root: profile.findName(state.root), inverted: state.inverted !== ''};
+    const shown = tallyNodes(profile, filters);
+    if (!comparison) return new BoxTree(profile, shown, shown, shape);
 
-    const showsAfter = this.metric === after;
-    const other = tallyNodes(profile, {...this.#filters, metric: showsAfter ? before : after});
-    const judge = this.judge = makeJudge(comparison, showsAfter, shown.total[0], other.total[0]);
-    this.#largestChange = shown.total.reduce((largest, total, node) => {
-      const change = judge(total, other.total[node]);
-      return Math.max(largest, Math.abs(change.after - change.before));
-    }, 0);
-    return new BoxTree(profile, shown, other, this.inverted);
-  }
-
-  #retally() {
-    this.#showTree(this.#makeTree());
-  }
-
-  /** @param {BoxTree} tree */
-  #showTree(tree) {
-    this.graph.setTree(tree);
-    this.functions.fill(tree, this.judge);
-    part('empty').hidden = tree.root.total > 0;
-    this.#showMatches();
+    const other = tallyNodes(profile, {...filters, metric: this.otherMetric});
+    const judge = this.judge =
+        new Judge(comparison, this.metric === after, shown.total[0], other.total[0]);
+    this.#largestChange = shown.total.reduce((largest, total, node) =>
+      Math.max(largest, judge.sizeOfChange(total, other.total[node])), 0);
+    return new BoxTree(profile, shown, other, shape);
   }
 
   /** @param {Box} box */
   #colorOf(box) {
-    if (!this.judge) return this.palette.ofFrame(box.name, box.role);
-    const {before, after, verdict} = this.judge(box.total, box.other);
-    const strength = Math.min(1, Math.abs(after - before) / this.#largestChange);
-    return this.palette.ofChange(verdict, strength);
+    if (!this.judge) {
+      return box.parts ? this.palette.ofRole(box.role) : this.palette.ofFrame(box.name, box.role);
+    }
+    const strength = this.judge.sizeOfChange(box.total, box.other) / this.#largestChange;
+    return this.palette.ofChange(this.judge.compare(box.total, box.other).verdict,
+        Math.min(1, strength));
   }
 
-  #showZoom() {
-    byId('reset', HTMLButtonElement).disabled = !this.graph.layout.focus.parent;
-    showStatus(this);
-  }
-
-  #showMatches() {
-    const {shown, root} = this.graph.layout.tree;
-    const amount = this.search?.matchedAmount(shown.self);
-    part('matched').textContent = amount === undefined ? '' :
-      `Matched ${formatShare(amount / root.total)} · ${formatAmount(amount, this.metric)}`;
-    this.functions.mark(this.search?.names ?? []);
-  }
-
-  #showStrip() {
-    const {profile, search} = this;
+  #showBars() {
+    const {profile, filters, search: {matches}} = this;
     if (profile.about.buckets.count < 2) return;
-    this.strip.show(tallyBuckets(profile, this.#filters, null),
-        search && tallyBuckets(profile, this.#filters, search.stacks), this.palette);
+    this.strip.showBars(tallyBuckets(profile, filters, null),
+        matches && tallyBuckets(profile, filters, matches.stacks), this.palette);
   }
 }
