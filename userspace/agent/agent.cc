@@ -21,7 +21,7 @@ namespace cairn {
 namespace {
 
 // No longer than the shortest scrape, so that each one's end is seen in time.
-constexpr int64_t kAgentTickNs = kNanosPerSecond;
+constexpr int64_t kLongestWaitNs = kNanosPerSecond;
 constexpr int64_t kLongestBacklogNs = 60 * kNanosPerSecond;
 
 // A run of `cairn agent`. The calling thread samples, and cuts a profile at the
@@ -58,12 +58,7 @@ class Agent {
     SessionOptions session = options_.session;
     PipelineOptions& pipeline = session.pipeline;
     pipeline.debug_dirs = options_.debug_dirs;
-    // Most processes end unsampled, and waking for them would be most of the
-    // cost. Without rules, though, nothing else says that one is new.
-    session.capture.wake_for_tasks = false;
-    if (session.capture.use_unwind_rules)
-      session.capture.tick_ns = kAgentTickNs;
-    session.capture.is_continuous = true;
+    session.capture.MakeContinuous();
     pipeline.labeler = [this](const SampledTask& task) {
       const LabelSet& labels = cgroups_.LabelsOf(task.cgroup, task.tid);
       containers_.Notice(labels);
@@ -139,7 +134,7 @@ class Agent {
     while (true) {
       const int64_t scrape_ns = scrapes_.NextEndAfter(served_ns);
       if (!session_->RunUntil(
-              std::min({cut_ns, scrape_ns, drained_ns_ + kAgentTickNs}))) {
+              std::min({cut_ns, scrape_ns, drained_ns_ + kLongestWaitNs}))) {
         return;
       }
       const int64_t now = drained_ns_ = MonotonicNanos();

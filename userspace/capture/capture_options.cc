@@ -8,6 +8,14 @@
 
 namespace cairn {
 
+void CaptureOptions::MakeContinuous() {
+  is_continuous = true;
+  // Most processes end unsampled, and waking for them would be most of the
+  // cost. Without rules, though, nothing else says that one is new.
+  wake_for_tasks = false;
+  if (use_unwind_rules) tick_ns = kNanosPerSecond;
+}
+
 ProfileInfo DescribeCapture(const CaptureOptions& options) {
   utsname names{};
   uname(&names);

@@ -42,6 +42,9 @@ struct CaptureOptions {
   // The run has no end, so its ring buffer is to be as small as will do.
   bool is_continuous = false;
   WarningSink warn;
+
+  // Sets up a run that has no end, and must cost next to nothing.
+  void MakeContinuous();
 };
 
 // What a profile is to say of how it was made.

@@ -61,6 +61,14 @@ void Board::Update(const RecentSamples& samples) {
   is_stale_ |= !held_back_;
 }
 
+void Board::Explain(const std::optional<Diagnosis>& diagnosis) {
+  if (held_back_) return;
+  explanation_.clear();
+  if (!diagnosis) return;
+  explanation_ = {"Why: " + ToPrintable(diagnosis->why),
+                  "Try: " + ToPrintable(diagnosis->cure)};
+}
+
 void Board::Tabulate(size_t rows) {
   if (shown_.empty() || (!is_stale_ && rows <= rows_tabulated_)) return;
   is_stale_ = false;
@@ -149,7 +157,9 @@ std::vector<std::string> Board::ProcessLines() const {
 std::vector<ScreenLine> Board::Render(size_t height) {
   // A selected row may have moved anywhere.
   Tabulate(page().selected ? SIZE_MAX : height);
-  std::vector<ScreenLine> lines = {{Heading(), ScreenLine::kBold}, {}};
+  std::vector<ScreenLine> lines = {{Heading(), ScreenLine::kBold}};
+  for (const std::string& line : explanation_) lines.push_back({line});
+  lines.emplace_back();
   const auto add_table = [&](std::vector<std::string> table) {
     for (size_t i = 0; i < table.size(); ++i) {
       lines.push_back({std::move(table[i]),
@@ -162,7 +172,7 @@ std::vector<ScreenLine> Board::Render(size_t height) {
     if (processes_ && height >= kLeastHeightForProcesses) {
       add_table(ProcessLines());
       // The list stays in place as processes come and go.
-      lines.resize(kProcessesShown + 4);
+      lines.resize(explanation_.size() + kProcessesShown + 4);
     }
     const size_t top = lines.size() + 1;
     rows_shown_ = std::max(height, top + 2) - top - 1;
@@ -184,7 +194,9 @@ std::vector<ScreenLine> Board::Render(size_t height) {
 
 std::string Board::AsText(size_t top) {
   Tabulate(top);
-  std::string text = Heading() + "\n\n";
+  std::string text = Heading() + "\n";
+  for (const std::string& line : explanation_) text += line + "\n";
+  text += "\n";
   if (entries_.empty()) return text;
   for (const std::vector<std::string>& table :
        {ProcessLines(), ListLines(0, top)}) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "userspace/recorder/absent_target.h"
 #include "userspace/top/recent_samples.h"
 #include "userspace/top/screen.h"
 
@@ -32,6 +33,8 @@ class Board {
   void Update(const RecentSamples& samples);
   // Shown at the foot until the next key.
   void Say(std::string message) { message_ = std::move(message); }
+  // Shown below the heading, unless the screen is paused.
+  void Explain(const std::optional<Diagnosis>& diagnosis);
   // False if it asks to quit.
   bool Press(const Key& key);
 
@@ -72,6 +75,7 @@ class Board {
   Prompt prompt_ = Prompt::kNone;
   std::string save_path_;
   std::string message_;
+  std::vector<std::string> explanation_;
   bool shows_help_ = false;
 
   // What Tabulate makes of the above.

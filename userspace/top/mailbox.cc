@@ -23,6 +23,11 @@ void Mailbox::Warn(std::string warning) {
   eventfd_write(bell_.get(), 1);
 }
 
+void Mailbox::Explain(std::optional<Diagnosis> diagnosis) {
+  const std::lock_guard lock(mutex_);
+  mail_.diagnosis = std::move(diagnosis);
+}
+
 void Mailbox::Close() {
   const std::lock_guard lock(mutex_);
   mail_.is_last = true;
@@ -33,7 +38,7 @@ Mailbox::Mail Mailbox::Take() {
   const std::lock_guard lock(mutex_);
   eventfd_t rings = 0;
   eventfd_read(bell_.get(), &rings);
-  return std::exchange(mail_, {});
+  return std::exchange(mail_, {.diagnosis = mail_.diagnosis});
 }
 
 }  // namespace cairn

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "userspace/base/unique_fd.h"
+#include "userspace/recorder/absent_target.h"
 #include "userspace/recorder/pipeline.h"
 
 namespace cairn {
@@ -19,6 +21,8 @@ class Mailbox {
   struct Mail {
     std::deque<Recording> recordings;
     std::vector<std::string> warnings;
+    // The latest, also if it was in earlier mail.
+    std::optional<Diagnosis> diagnosis;
     bool is_last = false;
   };
 
@@ -30,6 +34,8 @@ class Mailbox {
 
   void Send(Recording recording);
   void Warn(std::string warning);
+  // It goes with the next recording.
+  void Explain(std::optional<Diagnosis> diagnosis);
   void Close();
   Mail Take();
 

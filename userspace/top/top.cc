@@ -6,11 +6,14 @@
 #include <csignal>
 #include <cstdio>
 #include <memory>
+#include <set>
+#include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "userspace/base/status_macros.h"
+#include "userspace/profile/merge/merge_info.h"
 #include "userspace/symbolize/symbolizer.h"
 #include "userspace/top/board.h"
 #include "userspace/top/mailbox.h"
@@ -21,6 +24,9 @@ namespace {
 
 // One second at 99 Hz is too few samples for a list that holds still.
 constexpr size_t kSecondsOnScreen = 5;
+// Finding out why there are no samples may read all of /proc.
+constexpr size_t kSecondsPerDiagnosis = 5;
+constexpr size_t kFirstDiagnosis = 2;
 
 void MaskTerminalSignals(int how) {
   sigset_t signals;
@@ -75,26 +81,33 @@ class Top {
     session.command_output =
         has_screen_ ? LaunchedCommand::kNoStreams : STDERR_FILENO;
     session.capture.warn = WarnByMail();
-    session.capture.wake_for_tasks = false;
-    if (session.capture.use_unwind_rules)
-      session.capture.tick_ns = kNanosPerSecond;
-    session.capture.is_continuous = true;
+    session.capture.MakeContinuous();
     return session;
   }
 
   void SampleUntilOver(Session& session) {
-    bool has_sent = false;
+    size_t sent = 0;
+    InfoMerger undiagnosed;
+    const auto send = [&](Recording recording, bool is_last) {
+      undiagnosed.Add(recording.profile).IgnoreError();
+      ++sent;
+      if (sent % kSecondsPerDiagnosis == kFirstDiagnosis ||
+          (is_last && sent < kFirstDiagnosis)) {
+        mailbox_.Explain(
+            session.Diagnose(std::exchange(undiagnosed, {}).info()));
+      }
+      mailbox_.Send(std::move(recording));
+    };
     for (int64_t cut_ns = MonotonicNanos() + kNanosPerSecond;
          session.RunUntil(cut_ns);) {
-      mailbox_.Send(session.pipeline().Cut());
-      has_sent = true;
+      send(session.pipeline().Cut(), false);
       // More than once if we were stopped, as by Ctrl-Z.
       while (cut_ns <= MonotonicNanos()) cut_ns += kNanosPerSecond;
     }
     // A sliver of a second would be the last thing shown, and say little.
     Recording rest = session.Finish();
-    if (!has_sent || rest.profile.info.duration_ns > kNanosPerSecond / 2) {
-      mailbox_.Send(std::move(rest));
+    if (sent == 0 || rest.profile.info.duration_ns > kNanosPerSecond / 2) {
+      send(std::move(rest), true);
     }
   }
 
@@ -132,6 +145,13 @@ class Top {
       }
       board_.Say(warning);
       held_warnings_.push_back(std::move(warning));
+    }
+    if (terminal_) {
+      board_.Explain(mail.diagnosis);
+    } else if (mail.diagnosis && !has_quit_ &&
+               cures_told_.insert(mail.diagnosis->cure).second) {
+      options_.session.capture.warn(mail.diagnosis->why + "; " +
+                                    mail.diagnosis->cure);
     }
     for (Recording& recording : mail.recordings) {
       if (has_quit_) break;
@@ -179,6 +199,7 @@ class Top {
   Symbolizer symbolizer_;
   std::unique_ptr<Terminal> terminal_;
   std::vector<std::string> held_warnings_;
+  std::set<std::string> cures_told_;
   bool has_quit_ = false;
   absl::Status printing_;
 };

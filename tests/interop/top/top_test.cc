@@ -138,6 +138,18 @@ TEST_F(TopTest, FitsAnyWindowAndKeepsACommandOffIt) {
   EXPECT_TRUE(Shows(HasSubstr("exit 0\nrestored")));
 }
 
+TEST_F(TopTest, SaysWhyATargetGivesNoSamples) {
+  const Subprocess parent({"sh", "-c", WorkloadPath("alpha") + " 60; :"});
+  const std::string pid = absl::StrCat(parent.pid());
+  ASSERT_TRUE(
+      Eventually([&] { return Execute({"pgrep", "-P", pid}).status == 0; }));
+  EXPECT_THAT(Cairn({"top", "-d", "1", "-p", pid}).err,
+              HasSubstr("; add --children\n"));
+  Start(CairnPath() + " top -p " + pid);
+  EXPECT_TRUE(
+      Shows(ContainsRegex("\nWhy: -p left out .*\nTry: add --children")));
+}
+
 TEST_F(TopTest, ErrorsReachTheTerminal) {
   Start("TERM=nonsense " + CairnPath() + " top -- true; " + CairnPath() +
         " top -- ./absent");

@@ -52,6 +52,11 @@ std::string ReportHeading(const Profile& profile, Metric metric,
     absl::StrAppend(&heading, "; the recording lost ",
                     Counted(statistics.lost, "sample", "samples"));
   }
+  if (metric == Metric::kCpu && HasSamplesOf(profile, Metric::kOffCpu)) {
+    absl::StrAppend(&heading,
+                    "\n--metric off-cpu shows the waits; timing them adds to "
+                    "finish_task_switch here");
+  }
   return heading + "\n\n";
 }
 

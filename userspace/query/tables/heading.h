@@ -14,7 +14,7 @@ namespace cairn {
 std::string SubjectOf(const Profile& profile, Metric metric);
 
 // "cpu: 2,000 samples of cpu-clock at 999 Hz; 2.00 s from 2026-01-31 03:10:00
-// to 03:10:02 CET", and an empty line.
+// to 03:10:02 CET", a line if waits are left out, and an empty line.
 std::string ReportHeading(const Profile& profile, Metric metric,
                           const Coverage& coverage);
 
