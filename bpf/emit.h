@@ -46,10 +46,10 @@ CAIRN_INLINE bool wakes_for_names(const struct cairn_sample* sample) {
 // brings none, and the woken reader could preempt the thread into its next
 // wait, endlessly.
 CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample* sample,
-                                  uint64_t size) {
+                                  uint64_t size, bool rule_can_wait) {
   const struct cairn_sample_head* head = &sample->head;
   if (head->stop_reason == CAIRN_STOP_RULE_NOT_LOADED &&
-      head->kind != CAIRN_RECORD_WAIT) {
+      head->kind != CAIRN_RECORD_WAIT && !rule_can_wait) {
     return BPF_RB_FORCE_WAKEUP;
   }
   const bool is_one_in_eight = cairn_hash(head->time_ns) >> 61 == 0;
@@ -63,14 +63,19 @@ CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample* sample,
 }
 
 // `max_payload` is what the program's scratch was sized for.
-CAIRN_INLINE bool send_sample(struct cairn_sample* sample,
-                              uint64_t max_payload) {
+CAIRN_INLINE bool send_and_wake(struct cairn_sample* sample,
+                                uint64_t max_payload, bool rule_can_wait) {
   uint64_t size = cairn_sample_size(&sample->head);
-  const uint64_t flag = wakeup_flag(sample, size);
+  const uint64_t flag = wakeup_flag(sample, size, rule_can_wait);
   void* to = own_ring();
   barrier_var(size);
   return size <= cairn_max_payload_offset(settings.max_depth) + max_payload &&
          bpf_ringbuf_output(to, sample, size, flag) == 0;
+}
+
+CAIRN_INLINE bool send_sample(struct cairn_sample* sample,
+                              uint64_t max_payload) {
+  return send_and_wake(sample, max_payload, false);
 }
 
 CAIRN_INLINE void emit_sample(struct cairn_sample* sample,

@@ -214,6 +214,16 @@ CAIRN_INLINE bool is_walk_paused(const struct cairn_sample* sample) {
          sample->head.stop_reason == CAIRN_STOP_RULE_NOT_LOADED;
 }
 
+// Whether the reader need not be woken for a paused walk. It must open a new
+// file while the process lives, and read a runtime's names while they hold. But
+// it can learn more rules of a file that it has whenever it likes.
+CAIRN_INLINE bool can_rule_wait(const struct cairn_scratch* scratch) {
+  const struct cairn_mapping* mapping = &scratch->last_mapping;
+  return settings.batches_rules && scratch->code_mark == 0 &&
+         mapping->rule_index == 0 &&
+         scratch->walk.pc - mapping->start < mapping->size;
+}
+
 CAIRN_INLINE void copy_stack_if_paused(struct cairn_scratch* scratch) {
   if (is_walk_paused(&scratch->sample)) send_stack_copy(handle_of(scratch));
 }

@@ -37,7 +37,8 @@ struct cairn_settings {
   uint8_t follow_descendants;  // Also those older than the recording.
   uint8_t process_name_count;
   uint8_t cgroup_name_size;  // With the NUL, unless it is only a name's start.
-  uint8_t padding[2];
+  uint8_t batches_rules;
+  uint8_t padding;
   struct cairn_process_name process_names[CAIRN_MOST_PROCESS_NAMES];
   char cgroup_name[CAIRN_CGROUP_NAME_SIZE];
 };
@@ -60,6 +61,7 @@ CAIRN_ASSERT_OFFSET(cairn_settings, has_many_rings, 50);
 CAIRN_ASSERT_OFFSET(cairn_settings, follow_descendants, 51);
 CAIRN_ASSERT_OFFSET(cairn_settings, process_name_count, 52);
 CAIRN_ASSERT_OFFSET(cairn_settings, cgroup_name_size, 53);
+CAIRN_ASSERT_OFFSET(cairn_settings, batches_rules, 54);
 CAIRN_ASSERT_OFFSET(cairn_settings, process_names, 56);
 CAIRN_ASSERT_OFFSET(cairn_settings, cgroup_name, 568);
 

@@ -2,6 +2,7 @@
 
 #include <utf8cpp/utf8.h>
 
+#include <algorithm>
 #include <iterator>
 #include <nlohmann/json.hpp>
 
@@ -22,6 +23,8 @@ std::string ToValidUtf8(absl::string_view bytes) {
 }
 
 std::string ToPrintable(absl::string_view bytes) {
+  if (std::ranges::all_of(bytes, absl::ascii_isprint))
+    return std::string(bytes);
   std::string text;
   for (const char c : ToValidUtf8(bytes)) {
     const bool ends_c1_control =

@@ -103,7 +103,8 @@ absl::Status Capture::OpenPrograms(const CpuSet& online) {
                              .own_pid = static_cast<uint32_t>(getpid()),
                              .walk_runtimes = options_.walk_runtimes,
                              .has_task_pt_regs = HasTaskPtRegs(),
-                             .has_many_rings = plan.rings.size() > 1};
+                             .has_many_rings = plan.rings.size() > 1,
+                             .batches_rules = options_.batches_rules};
   RETURN_IF_ERROR(SetTargetFilter(target, settings));
   covered_ = TimerCover::Choose(options_, online);
   RETURN_IF_ERROR(LoadPrograms(settings, plan));

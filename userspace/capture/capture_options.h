@@ -35,6 +35,9 @@ struct CaptureOptions {
   // Wake for each task event, to open a short process's files while it lives.
   // With unwind rules its first sample wakes the reader too, a little later.
   bool wake_for_tasks = true;
+  // Learn a known file's missing rules at the next tick, not each at once. That
+  // copies more stacks, but wakes the reader far less in a large program.
+  bool batches_rules = false;
   // How long samples may wait in the ring buffer. Longer is cheaper.
   int64_t tick_ns = 100 * kNanosPerMilli;
   // Of all ring buffers: a power of two, or 0 for PlanBuffers to choose.

@@ -78,6 +78,11 @@ Ranking RecentSamples::Rank(const LiveView& live, const Grouping& by) const {
       places;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> listed_pids;
   Ranking sum = {by, seconds_.back()->Rank(live, by).measure};
+  size_t most_rows = 0;
+  for (const auto& second : seconds_)
+    most_rows += second->Rank(live, by).rows.size();
+  sum.rows.reserve(most_rows);
+  places.reserve(most_rows);
   // The newest first, so that its PIDs lead.
   for (auto second = seconds_.rbegin(); second != seconds_.rend(); ++second) {
     const Ranking& part = (*second)->Rank(live, by);

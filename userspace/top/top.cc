@@ -82,6 +82,7 @@ class Top {
         has_screen_ ? LaunchedCommand::kNoStreams : STDERR_FILENO;
     session.capture.warn = WarnByMail();
     session.capture.MakeContinuous();
+    session.capture.batches_rules = true;
     return session;
   }
 

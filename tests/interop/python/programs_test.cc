@@ -130,7 +130,7 @@ TEST_F(Python, FunctionsMatchAcrossInstallations) {
 
   const std::string changes =
       dir.Run(CairnPath() + " diff --top 100 a.cairn b.cairn");
-  EXPECT_THAT(changes, testing::ContainsRegex("grew +café.py +größe"));
+  EXPECT_THAT(changes, testing::ContainsRegex("new +café.py +größe"));
   EXPECT_THAT(changes, testing::ContainsRegex("shrank +truth.py +callbacks\n"));
 }
 

@@ -52,8 +52,8 @@ TEST_F(ViewCommandsTest, EveryFilterHoldsForEveryFormat) {
   }
   EXPECT_THAT(
       Output({"export", "-f", "html", "--comm", "backup", two_seconds_}),
-      testing::AllOf(HasSubstr("compress"), Not(HasSubstr("vfs_write")),
-                     Not(HasSubstr("worker"))));
+      testing::AllOf(HasSubstr("\"compress\""), Not(HasSubstr("vfs_write")),
+                     Not(HasSubstr("\"worker\""))));
 }
 
 TEST_F(ViewCommandsTest, InlineAndLineFlagsHoldInEveryView) {

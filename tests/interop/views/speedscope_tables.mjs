@@ -3,16 +3,16 @@
 
 import {readFileSync, writeFileSync} from 'node:fs';
 import {basename} from 'node:path';
-import {Browser} from './browser.mjs';
+import {Browser} from './page/browser.mjs';
 
 const [index, file] = process.argv.slice(2);
-const page = await Browser.launch(`${file}.chromium`);
+const page = await Browser.launch('chromium', `${file}.chromium`);
 
 async function textOnceItHas(pattern) {
   for (const deadline = Date.now() + 60_000; ;) {
     const text = await page.evaluate('document.body.innerText');
     if (pattern.test(text)) return text;
-    if (Date.now() > deadline) throw new Error(`no ${pattern} in: ${text}\n${page.problems}`);
+    if (Date.now() > deadline) throw new Error(`no ${pattern} in: ${text}\n${await page.driver.takeProblems()}`);
   }
 }
 
@@ -25,8 +25,8 @@ try {
     const [, title, count, table] = text.match(/(.*) \(\d+\/(\d+)\)[^]*Symbol Name\n([^]*)/);
     threads = Number(count);
     console.log(`${title}\n${table.replace(/ \([<>\d.]+%\)\s+/g, ' ').trim()}`);
-    await page.send('Input.dispatchKeyEvent', {type: 'char', key: 'n', text: 'n'});
+    await page.press('n');
   }
 } finally {
-  await page.close();
+  await page.driver.close();
 }

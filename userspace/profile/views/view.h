@@ -13,8 +13,8 @@ struct View {
   bool threads = false;          // The thread's name follows the process's.
   bool lines = false;            // "name (file.c:12)"
   bool annotate = false;         // "name_[k]", "name_[i]" and "name_[j]"
-  bool modules = false;          // A frame is named for its module alone.
   bool states = false;           // A wait ends in "[blocked]" or "[runnable]".
+  bool modules = false;          // A frame is named for its module alone.
 
   View WithStates(bool shown) const {
     View view = *this;
