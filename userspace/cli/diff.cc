@@ -128,7 +128,8 @@ class DiffCommand : public Command {
     const Coverage later = view_flags_.coverage();
 
     ComparisonOptions options = {.absolute = absolute_ || limit};
-    if (has_windows() && earlier.recorded_ns > 0 && later.recorded_ns > 0) {
+    if (has_windows() && !AreWholeRuns(before, after) &&
+        earlier.recorded_ns > 0 && later.recorded_ns > 0) {
       options.stretch = Percent(later.recorded_ns, earlier.recorded_ns) / 100;
     }
     RETURN_IF_ERROR(CheckAlike(before, after, options.absolute));
@@ -153,6 +154,17 @@ class DiffCommand : public Command {
 
  private:
   bool has_windows() const { return before_.window || after_.window; }
+
+  // Two launched commands, each to its end. If one lasts longer, that is the
+  // change, and scaling to one length would hide it.
+  bool AreWholeRuns(const Profile& before, const Profile& after) const {
+    const auto is_whole = [](const Input& input, const Profile& profile) {
+      return !profile.info.Get(Property::kCommand).empty() &&
+             (!input.window || input.window->ends_with(".."));
+    };
+    return before_.path != after_.path && is_whole(before_, before) &&
+           is_whole(after_, after);
+  }
 
   absl::StatusOr<std::optional<double>> ParseLimit() const {
     if (!limit_) return std::nullopt;

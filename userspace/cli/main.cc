@@ -65,17 +65,20 @@ void JoinPids(std::vector<std::string>& words, size_t first) {
   }
 }
 
-void DropInputFlag(std::vector<std::string>& words, size_t place) {
+// Leaves the file of perf's "-i FILE" as a plain argument. False if there is
+// no such flag at `place`.
+bool DropInputFlag(std::vector<std::string>& words, size_t place) {
   std::string& word = words[place];
   if ((word == "-i" || word == "--input") && place + 1 < words.size()) {
     words.erase(words.begin() + place);
   } else if (word.starts_with("--input=")) {
     word.erase(0, word.find('=') + 1);
   } else {
-    return;
+    return false;
   }
   PrintNote(
       "cairn: -i is not needed: cairn takes a profile as a plain argument");
+  return true;
 }
 
 class Subcommand : public Flags {
@@ -121,7 +124,11 @@ class Subcommand : public Flags {
   void Respell(std::vector<std::string>& words) const {
     int arguments = 0;
     for (size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
-      if (!launches() && arguments_ > 0) DropInputFlag(words, i);
+      if (!launches() && arguments_ > 0 && DropInputFlag(words, i) &&
+          takes_function() && i + 1 < words.size()) {
+        // Files come after the function.
+        std::rotate(words.begin() + i, words.begin() + i + 1, words.end());
+      }
       const std::string& word = words[i];
       if (!word.starts_with('-')) {
         // What follows is the command's own.
@@ -154,6 +161,9 @@ class Subcommand : public Flags {
   }
 
  private:
+  bool takes_function() const {
+    return app_->get_option_no_throw("FUNCTION") != nullptr;
+  }
   bool takes_pids() const { return app_->get_option_no_throw("-p") != nullptr; }
 
   // People who come from perf type these. The help leaves them out.

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "userspace/base/namespaces.h"
 #include "userspace/base/proc_status.h"
 #include "userspace/base/status_macros.h"
@@ -82,10 +83,24 @@ Session::~Session() { EndCommand(); }
 absl::Status Session::OpenTargets() {
   Target& target = options_.capture.target;
   ASSIGN_OR_RETURN(target, FindTarget(options_));
-  for (const uint32_t pid : target.pids) {
+  // A server's worker may end between pgrep and now.
+  std::vector<uint32_t> ended;
+  for (const uint32_t pid : std::exchange(target.pids, {})) {
     UniqueFd pidfd(syscall(SYS_pidfd_open, pid, 0));
-    if (!pidfd.valid()) return CannotFollow(pid, errno);
-    living_targets_.push_back(std::move(pidfd));
+    if (pidfd.valid()) {
+      target.pids.push_back(pid);
+      living_targets_.push_back(std::move(pidfd));
+    } else if (errno == ESRCH) {
+      ended.push_back(pid);
+    } else {
+      return CannotFollow(pid, errno);
+    }
+  }
+  if (!ended.empty()) {
+    if (target.pids.empty()) return CannotFollow(ended[0], ESRCH);
+    options_.capture.warn(absl::StrCat("no process has PID ",
+                                       absl::StrJoin(ended, ", "),
+                                       "; following the rest"));
   }
   if (options_.command.empty()) return absl::OkStatus();
 

@@ -1,4 +1,4 @@
-cairn_library(runtimes cairn_process)
+cairn_library(runtimes cairn_net cairn_process)
 
 target_sources(cairn_runtimes PRIVATE
   ${PROJECT_SOURCE_DIR}/arch/${CAIRN_ARCH}/decoder.cc)

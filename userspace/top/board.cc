@@ -69,12 +69,18 @@ void Board::Explain(const std::optional<Diagnosis>& diagnosis) {
                   "Try: " + ToPrintable(diagnosis->cure)};
 }
 
+LiveView Board::ViewOfPage() {
+  LiveView live = live_;
+  live.filter.comms = page().tasks.comms;
+  live.filter.tid = page().tasks.tid;
+  return live;
+}
+
 void Board::Tabulate(size_t rows) {
   if (shown_.empty() || (!is_stale_ && rows <= rows_tabulated_)) return;
   is_stale_ = false;
   rows_tabulated_ = rows;
-  LiveView live = live_;
-  live.filter.comms = page().comms;
+  const LiveView live = ViewOfPage();
   ranking_ = processes_ = std::nullopt;
   calls_.reset();
   entries_.clear();
@@ -91,6 +97,11 @@ void Board::Tabulate(size_t rows) {
   } else {
     ranking_ = shown_.Rank(live, page().by);
     std::erase_if(ranking_->rows, [&](const Ranking::Row& row) {
+      // A name that several modules have may be this one's too.
+      if (!page().module.empty() && row.module != page().module &&
+          row.module != kSeveralModules) {
+        return true;
+      }
       return !page().filter.empty() &&
              !Passes(page().filter,
                      absl::StrCat(row.name, "\n", row.module, "\n", row.process,
@@ -104,7 +115,8 @@ void Board::Tabulate(size_t rows) {
            // Only its module tells a function from another of its name.
            page().by.kind == Grouping::kFunction && !row.module.empty()
                ? absl::StrCat(row.name, " (", row.module, ")")
-               : row.name});
+               : row.name,
+           row.tid});
     }
     if (page().by.is_by_code()) {
       processes_ = shown_.Rank(live, {Grouping::kProcess});
@@ -124,9 +136,14 @@ std::string Board::Foot() const {
   if (prompt_ == Prompt::kSave)
     return "Save as (Enter for top-TIME.cairn): " + save_path_ + "_";
   if (!message_.empty()) return ToPrintable(message_);
-  return absl::StrCat(page.comms.empty() ? "" : "[" + page.comms[0] + "]  ",
-                      page.filter.empty() ? "" : "[/" + page.filter + "]  ",
-                      "? keys  Enter open  Tab rows  s sort: ",
+  std::string limits;
+  for (const std::string& limit :
+       {absl::StrJoin(page.tasks.comms, ","),
+        page.tasks.tid ? absl::StrCat("TID ", *page.tasks.tid) : "",
+        page.module, page.filter.empty() ? "" : "/" + page.filter}) {
+    if (!limit.empty()) absl::StrAppend(&limits, "[", limit, "]  ");
+  }
+  return absl::StrCat(limits, "? keys  Enter open  Tab rows  s sort: ",
                       kOrderNames[static_cast<int>(order_)],
                       "  / filter  p pause  w save  q quit");
 }
@@ -330,13 +347,15 @@ void Board::Open(Direction direction) {
   if (entries_.empty()) return;
   Move(0);
   const std::string& name = entries_[selected_].name;
-  Page next = {.comms = page().comms};
+  Page next = {.tasks = page().tasks};
   if (page().by.kind == Grouping::kFunction) {
     next.calls = {name, direction};
   } else if (page().by.kind == Grouping::kModule) {
-    next.filter = name;
+    next.module = name;
+  } else if (page().by.kind == Grouping::kThread) {
+    next.tasks.tid = entries_[selected_].tid;
   } else {
-    next.comms = {name};
+    next.tasks.comms = {name};
   }
   pages_.push_back(std::move(next));
   is_stale_ = true;
@@ -358,7 +377,7 @@ void Board::NextGrouping() {
   const Grouping::Kind kind =
       page().calls ? Grouping::kFunction
                    : *(std::ranges::find(kCycle, page().by.kind) + 1);
-  page() = {.by = {kind}, .comms = page().comms};
+  page() = {.by = {kind}, .tasks = page().tasks};
   is_stale_ = true;
 }
 
@@ -367,9 +386,7 @@ absl::Status Board::Save(const std::string& path) {
   if (path.ends_with(".txt")) return WriteOutput(path, AsText(SIZE_MAX));
   ASSIGN_OR_RETURN(const auto output, CreateProfileOutput(path));
   Profile profile = shown_.Sum();
-  Filter filter = live_.filter;
-  filter.comms = page().comms;
-  ApplyFilter(filter, profile);
+  ApplyFilter(ViewOfPage().filter, profile);
   return PublishProfile(profile, path, [](const std::string&) {}, *output);
 }
 

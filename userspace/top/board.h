@@ -19,11 +19,17 @@ namespace cairn {
 // or callees. Esc goes back through them.
 class Board {
  public:
+  // Those whose samples a page shows.
+  struct Tasks {
+    std::vector<std::string> comms;
+    std::optional<uint32_t> tid;
+  };
   struct Page {
     Grouping by;
     std::optional<CallsQuery> calls;  // In place of the ranking.
-    std::vector<std::string> comms;   // Only processes or threads so named.
-    std::string filter;               // Only rows with this text.
+    Tasks tasks;
+    std::string module;  // Only its functions.
+    std::string filter;  // Only rows with this text.
     // The selection follows this row as it moves. Until then it is the first.
     std::optional<std::string> selected;
   };
@@ -47,10 +53,13 @@ class Board {
   struct Entry {
     std::string key;
     std::string name;
+    uint32_t tid = 0;
   };
   enum class Prompt { kNone, kFilter, kSave };
 
   Page& page() { return pages_.back(); }
+  // The flags' view, of the page's tasks.
+  LiveView ViewOfPage();
   // Brings at least that many rows of the list up to date.
   void Tabulate(size_t rows);
   std::string Heading() const;

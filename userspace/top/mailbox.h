@@ -34,7 +34,7 @@ class Mailbox {
 
   void Send(Recording recording);
   void Warn(std::string warning);
-  // It goes with the next recording.
+  // It goes with the next mail.
   void Explain(std::optional<Diagnosis> diagnosis);
   void Close();
   Mail Take();

@@ -60,8 +60,10 @@ Profile RecentSamples::Sum() const {
 
 const Ranking& RecentSamples::Second::Rank(const LiveView& live,
                                            const Grouping& by) {
-  if (std::exchange(ranked_comms, live.filter.comms) != live.filter.comms)
+  if (ranked.comms != live.filter.comms || ranked.tid != live.filter.tid) {
+    ranked = live.filter;
     rankings.clear();
+  }
   if (!rankings.contains(by.kind)) {
     const Profile shown = AsShown(profile, live);
     rankings.emplace(by.kind, cairn::Rank(shown, live.view, by));

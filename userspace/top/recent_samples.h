@@ -34,8 +34,9 @@ class RecentSamples {
   std::string Describe() const;
   // With all their frames, as a raw profile holds them.
   Profile Sum() const;
-  // The rest need one. `live` may differ between calls only in its comms.
-  // Each second remembers its rows, so that a refresh ranks only the newest.
+  // The rest need one. `live` may differ between calls only in its comms and
+  // TID. Each second remembers its rows, so that a refresh ranks only the
+  // newest.
   Ranking Rank(const LiveView& live, const Grouping& by) const;
   absl::StatusOr<Calls> FindCalls(const LiveView& live,
                                   const CallsQuery& query) const;
@@ -43,7 +44,7 @@ class RecentSamples {
  private:
   struct Second {
     Profile profile;
-    std::vector<std::string> ranked_comms;
+    Filter ranked;
     std::map<Grouping::Kind, Ranking> rankings;
 
     const Ranking& Rank(const LiveView& live, const Grouping& by);

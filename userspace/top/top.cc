@@ -89,26 +89,24 @@ class Top {
   void SampleUntilOver(Session& session) {
     size_t sent = 0;
     InfoMerger undiagnosed;
-    const auto send = [&](Recording recording, bool is_last) {
-      undiagnosed.Add(recording.profile).IgnoreError();
-      ++sent;
-      if (sent % kSecondsPerDiagnosis == kFirstDiagnosis ||
-          (is_last && sent < kFirstDiagnosis)) {
-        mailbox_.Explain(
-            session.Diagnose(std::exchange(undiagnosed, {}).info()));
-      }
-      mailbox_.Send(std::move(recording));
+    const auto diagnose = [&] {
+      mailbox_.Explain(session.Diagnose(std::exchange(undiagnosed, {}).info()));
     };
     for (int64_t cut_ns = MonotonicNanos() + kNanosPerSecond;
          session.RunUntil(cut_ns);) {
-      send(session.pipeline().Cut(), false);
+      Recording second = session.pipeline().Cut();
+      undiagnosed.Add(second.profile).IgnoreError();
+      if (++sent % kSecondsPerDiagnosis == kFirstDiagnosis) diagnose();
+      mailbox_.Send(std::move(second));
       // More than once if we were stopped, as by Ctrl-Z.
       while (cut_ns <= MonotonicNanos()) cut_ns += kNanosPerSecond;
     }
-    // A sliver of a second would be the last thing shown, and say little.
     Recording rest = session.Finish();
+    undiagnosed.Add(rest.profile).IgnoreError();
+    if (sent < kFirstDiagnosis) diagnose();
+    // A sliver of a second would be the last thing shown, and say little.
     if (sent == 0 || rest.profile.info.duration_ns > kNanosPerSecond / 2) {
-      send(std::move(rest), true);
+      mailbox_.Send(std::move(rest));
     }
   }
 

@@ -107,6 +107,12 @@ TEST_F(Source, OfPythonIncludesTheNativeCodeThatALineRuns) {
   EXPECT_THAT(instructions.err, HasSubstr("leave out --asm"));
 }
 
+TEST_F(Source, OfAnEsModuleWhosePathNeedsEscapes) {
+  dir_.Run("mv shares.js 'é o.mjs'");
+  Record("node 'é o.mjs'");
+  ExpectWholeFunction(Annotate({"work (é o.mjs)"}));
+}
+
 TEST_F(Source, OfNode) {
   Record("node shares.js");
   ExpectWholeFunction(Annotate({"work (shares.js)"}));

@@ -117,6 +117,26 @@ TEST_F(TopTest, KeysSortFilterOpenPauseAndSave) {
   EXPECT_TRUE(Shows(HasSubstr("exit 0\nrestored")));
 }
 
+TEST_F(TopTest, OpensOneOfTwoThreadsOfAName) {
+  folder_.Run("mkdir a b; cp " + WorkloadPath("alpha") + " a/twin; cp " +
+              WorkloadPath("beta") + " b/twin");
+  const Subprocess alpha({folder_ / "a/twin", "100"});
+  const Subprocess beta({folder_ / "b/twin", "100"});
+  Start(absl::StrCat(CairnPath(), " top --by thread -p ", alpha.pid(), ",",
+                     beta.pid()));
+  ASSERT_TRUE(Shows(ContainsRegex("twin\n.*twin\n")));
+  Press({"Enter"});
+  ASSERT_TRUE(Shows(HasSubstr("[TID ")));
+  const bool is_alpha =
+      testing::Value(Screen(), HasSubstr(absl::StrCat("[TID ", alpha.pid())));
+  EXPECT_THAT(Screen(),
+              testing::AllOf(HasSubstr(is_alpha ? "alpha_work" : "beta_work"),
+                             Not(HasSubstr(is_alpha ? "beta" : "alpha"))));
+  Press({"Tab", "Tab", "Tab", "Enter"});
+  EXPECT_TRUE(Shows(testing::AllOf(HasSubstr("[twin]"), HasSubstr("_work"),
+                                   Not(HasSubstr("libc.so")))));
+}
+
 TEST_F(TopTest, FitsAnyWindowAndKeepsACommandOffIt) {
   // The name is wide, and would clear the screen.
   folder_.Run("cp " + WorkloadPath("alpha") + " \"$(printf '日本\\033[2J')\"");
@@ -143,7 +163,7 @@ TEST_F(TopTest, SaysWhyATargetGivesNoSamples) {
   const std::string pid = absl::StrCat(parent.pid());
   ASSERT_TRUE(
       Eventually([&] { return Execute({"pgrep", "-P", pid}).status == 0; }));
-  EXPECT_THAT(Cairn({"top", "-d", "1", "-p", pid}).err,
+  EXPECT_THAT(Cairn({"top", "-d", "1.2", "-p", pid}).err,
               HasSubstr("; add --children\n"));
   Start(CairnPath() + " top -p " + pid);
   EXPECT_TRUE(

@@ -154,6 +154,29 @@ TEST_F(DiffTest, ComparesTwoWindowsOfAFolderSecondForSecond) {
   EXPECT_THAT(slower.err, HasSubstr("the total (+50.00%), a (+50.00%)\n"));
   EXPECT_THAT(gate("22:13:31Z..22:13:39Z", "..").err,
               HasSubstr("nothing was recorded"));
+  EXPECT_THAT(gate("22:13:45Z..22:13:42Z", "..").err,
+              HasSubstr("must be after"));
+}
+
+TEST_F(DiffTest, SkippingAWarmUpDoesNotHideALongerRun) {
+  Arguments runs;
+  for (const int64_t seconds : {10, 20}) {
+    ProfileSketch sketch;
+    sketch.profile.info.Set(Property::kCommand, "app");
+    sketch.profile.info.duration_ns = seconds * kNanosPerSecond;
+    for (int64_t second = 0; second < seconds; ++second) {
+      sketch.In("app").Run("a", 100, second * kNanosPerSecond);
+    }
+    runs.push_back(Save(absl::StrCat(seconds), sketch));
+  }
+  const auto gate = [&](const char* before, const char* after) {
+    return Cairn(Arguments{"diff", "--fail-above", "5", "--before", before,
+                           "--after", after} +
+                 runs)
+        .status;
+  };
+  EXPECT_EQ(gate("2..", "2.."), 3);
+  EXPECT_EQ(gate("2..6", "2..18"), 0);
 }
 
 }  // namespace

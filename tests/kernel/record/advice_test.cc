@@ -99,6 +99,7 @@ TEST(Habits, PerfsFlagsAndAForeignEndingGetAWordAndStillWork) {
   const Outcome report = Cairn({"report", "-i", file});
   EXPECT_THAT(report.err, HasSubstr("-i is not needed"));
   EXPECT_THAT(report.out, HasSubstr("alpha_work"));
+  EXPECT_EQ(Cairn({"annotate", "-i", file, "--asm", "alpha_work"}).status, 0);
 }
 
 TEST(Habits, AWrongTargetGetsOneLine) {

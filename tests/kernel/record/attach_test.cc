@@ -55,8 +55,9 @@ TEST_F(Attach, PidsMayBeSeparatedAsPgrepAndPidofDo) {
   Subprocess second({beta_, "100"});
   const std::string one = absl::StrCat(first.pid());
   const std::string other = absl::StrCat(second.pid());
-  for (const Arguments& pids :
-       {Arguments{one, other}, Arguments{one + "\n" + other + " " + one}}) {
+  const std::string never_a_pid = "4194304";
+  for (const Arguments& pids : {Arguments{one, never_a_pid, other},
+                                Arguments{one + "\n" + other + " " + one}}) {
     Recorder recorder(Arguments{"-p"} + pids + Arguments{"-F", "499"});
     ASSERT_TRUE(recorder.WaitForSamples(200));
     const Recorded recorded = recorder.Interrupt();
@@ -115,6 +116,8 @@ TEST_F(Attach, WaitsAreOfTheNamedProcessAlone) {
   EXPECT_THAT(
       recorded.outcome.err,
       testing::ContainsRegex("On CPU: .*--metric cpu.*\n(.*\n)?Off CPU:"));
+  EXPECT_THAT(Cairn({"report", "--metric", "cpu", recorder.path()}).out,
+              testing::HasSubstr("\n--metric off-cpu shows the waits"));
 }
 
 class AttachToCgroup : public Attach {

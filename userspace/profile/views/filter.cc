@@ -127,6 +127,11 @@ void ApplyFilter(const Filter& filter, Profile& profile) {
                                 profile.threads[sample.thread].pid) > 0;
     });
   }
+  if (filter.tid) {
+    KeepSamples(profile, [&](const Sample& sample) {
+      return profile.threads[sample.thread].tid == filter.tid;
+    });
+  }
   if (!filter.comms.empty()) KeepComms(filter.comms, profile);
   for (const auto& [key, values] : filter.labels) {
     KeepLabel(key, values, profile);

@@ -18,6 +18,7 @@ namespace cairn {
 struct Filter {
   std::optional<Metric> metric;
   std::vector<uint32_t> pids;
+  std::optional<uint32_t> tid;
   // Names of processes or threads.
   std::vector<std::string> comms;
   // By key, the values that it may have. Every key must match.

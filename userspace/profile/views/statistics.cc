@@ -36,7 +36,9 @@ void CountByModule(const Profile& profile, Statistics& statistics) {
   std::vector<uint64_t> samples(profile.stacks.size());
   std::vector<uint64_t> running(profile.stacks.size());
   std::vector<uint64_t> stopped(profile.stacks.size());
+  const Measure measure(profile, statistics.self_metric);
   for (const Sample& sample : profile.samples) {
+    statistics.amount += measure.AmountOf(sample);
     if (sample.stack == StackId()) continue;
     samples[sample.stack.value()] += sample.count;
     if (StoppedShort(sample.stop_reason)) {
@@ -44,7 +46,9 @@ void CountByModule(const Profile& profile, Statistics& statistics) {
     }
     if (!MetricCounts(statistics.self_metric, sample.kind)) continue;
     const Frame& leaf = profile.frames[profile.stacks[sample.stack].frame];
-    statistics.modules[leaf.module.value()].self += sample.count;
+    Statistics::OfModule& module = statistics.modules[leaf.module.value()];
+    module.self += sample.count;
+    module.self_amount += measure.AmountOf(sample);
   }
   const std::vector<bool> is_above_walk = FindStacksAboveWalk(profile);
   for (uint32_t i = profile.stacks.size() - 1; i > 0; --i) {

@@ -20,7 +20,8 @@ struct Statistics {
   };
   struct OfModule {
     ModuleId id;
-    uint64_t self = 0;  // Samples of `self_metric` whose leaf is here.
+    uint64_t self = 0;         // Samples of `self_metric` whose leaf is here.
+    uint64_t self_amount = 0;  // The same, as views weigh them.
     // Each frame counts once for every sample that has it.
     uint64_t frames = 0;
     uint64_t unnamed_frames = 0;
@@ -42,6 +43,7 @@ struct Statistics {
 
   // The default one. A wait and a CPU sample cannot be added up.
   Metric self_metric = Metric::kCpu;
+  uint64_t amount = 0;  // Of that metric.
   uint64_t samples = 0;
   uint64_t lost = 0;
   std::array<OfKind, kSampleKindCount> kinds;

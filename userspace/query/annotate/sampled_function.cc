@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
@@ -63,7 +64,7 @@ class FunctionCollector {
         }
       }
       is_leaf = false;
-      has_passed_language |= is_language;
+      has_passed_language |= is_language && !IsStub(frame);
     }
     for (auto& [index, visit] : visits) {
       SampledFunction& function = functions_[index];
@@ -89,6 +90,14 @@ class FunctionCollector {
     size_t function;  // An index into functions_.
     uint32_t level;
   };
+
+  // Such as "[StubRoutines]": a virtual machine's native code, with no source.
+  bool IsStub(FrameId id) const {
+    const SourceLines& lines = profile_.frames[id].names.lines;
+    return !lines.empty() && lines[0].line == 0 &&
+           absl::StartsWith(
+               profile_.text(profile_.functions[lines[0].function].name), "[");
+  }
 
   void AddFrame(FrameId id) {
     const Frame& frame = profile_.frames[id];

@@ -234,7 +234,7 @@ class InputSummer {
     if (!period_.Meets(info.start_unix_ns, info.duration_ns)) {
       return absl::OkStatus();
     }
-    if (has_window() &&
+    if ((window_.is_bounded() || window_.has_clock_time) &&
         (loaded.lacks_times || file.format != InputFormat::kRaw)) {
       return absl::FailedPreconditionError(
           "--from and --to need sample times, which merged and imported "

@@ -41,12 +41,18 @@ std::optional<absl::Time> ParseClockTime(const std::string& text,
   const absl::TimeZone zone = absl::LocalTimeZone();
   if (!IsTimeOfDay(text)) return ParseMoment(text, absl::Now(), zone);
   const absl::Duration day = absl::Hours(24);
-  if (after)
-    return ParseMoment(text, *after + day - absl::Nanoseconds(1), zone);
-  // The hours of a day that were not recorded are split between both sides.
   const absl::Time start = absl::FromUnixNanos(recorded.start_unix_ns);
   const absl::Time end =
       std::max(start, absl::FromUnixNanos(recorded.end_unix_ns));
+  if (after) {
+    const std::optional<absl::Time> next =
+        ParseMoment(text, *after + day - absl::Nanoseconds(1), zone);
+    // If only the earlier one was recorded, the bounds were typed in reverse.
+    const bool is_reversed =
+        next && *next > end && *next - day >= start && end - start < day;
+    return is_reversed ? *next - day : next;
+  }
+  // The hours of a day that were not recorded are split between both sides.
   return ParseMoment(
       text, end + std::max(day - (end - start), absl::ZeroDuration()) / 2,
       zone);

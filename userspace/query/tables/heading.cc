@@ -52,7 +52,8 @@ std::string ReportHeading(const Profile& profile, Metric metric,
     absl::StrAppend(&heading, "; the recording lost ",
                     Counted(statistics.lost, "sample", "samples"));
   }
-  if (metric == Metric::kCpu && HasSamplesOf(profile, Metric::kOffCpu)) {
+  if (metric == Metric::kCpu &&
+      !profile.info.Get(Property::kWaitThresholdUs).empty()) {
     absl::StrAppend(&heading,
                     "\n--metric off-cpu shows the waits; timing them adds to "
                     "finish_task_switch here");

@@ -51,7 +51,7 @@ std::vector<Statistics::OfModule> ListedModules(const Statistics& statistics) {
   std::vector<Statistics::OfModule> modules =
       statistics.ModulesBy(&Statistics::OfModule::frames);
   std::ranges::sort(modules, std::greater(), [](const auto& module) {
-    return std::tuple(module.self, module.frames, ~module.id.value());
+    return std::tuple(module.self_amount, module.frames, ~module.id.value());
   });
   return modules;
 }
@@ -106,7 +106,7 @@ std::string TableOfModules(const Profile& profile,
           entry.unnamed_frames < entry.frames ? "the profile" : "none found";
     }
     rows.push_back(
-        {FormatShare(entry.self, statistics.CountOf(statistics.self_metric)),
+        {FormatShare(entry.self_amount, statistics.amount),
          FormatShare(entry.unnamed_frames, entry.frames), id,
          module.path.empty() ? "[unknown]" : ToPrintable(module.path), source});
   }

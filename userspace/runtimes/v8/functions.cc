@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "absl/strings/strip.h"
 #include "bpf/runtimes/v8/function.h"
+#include "userspace/net/url.h"
 
 namespace cairn::v8 {
 namespace {
@@ -101,7 +101,7 @@ const Script* Functions::ScriptOf(const Object& shared_info, const Heap& heap) {
   }
   const std::string name =
       heap.String(heap.Read(object.Word(kName))).value_or("");
-  Script script{std::string(absl::StripPrefix(name, "file://"))};
+  Script script{PathOfFileUrl(name)};
   if (const auto source = heap.TextOf(heap.Read(object.Word(kSource)))) {
     script.lines =
         ScriptLines(*source, object.Integer(kLinesBefore), heap.memory());
