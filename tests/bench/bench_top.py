@@ -49,7 +49,8 @@ def measure(scratch: Path, name: str, pids: list[int], with_perf: bool = True) -
     ours, peak = cost(scratch / "cairn", [CAIRN, "top", "--children", *target])
     figure(f"CPU, {name}", ours, "%", f"of one CPU; {peak:.0f} MB with maps", at_most=1)
     if with_perf:
-        theirs, _ = cost(scratch / "perf", ["perf", "top", "-g", "-d", 1, "-e", "cpu-clock", *target])
+        theirs, _ = cost(scratch / "perf",
+                         ["perf", "top", "-g", "-d", 1, "-e", "cpu-clock", *target])
         ratio(f"CPU / perf top's, {name}", ours, theirs, "%")
 
 
