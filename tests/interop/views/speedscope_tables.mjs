@@ -12,7 +12,9 @@ async function textOnceItHas(pattern) {
   for (const deadline = Date.now() + 60_000; ;) {
     const text = await page.evaluate('document.body.innerText');
     if (pattern.test(text)) return text;
-    if (Date.now() > deadline) throw new Error(`no ${pattern} in: ${text}\n${await page.driver.takeProblems()}`);
+    if (Date.now() > deadline) {
+      throw new Error(`no ${pattern} in: ${text}\n${await page.driver.takeProblems()}`);
+    }
   }
 }
 
