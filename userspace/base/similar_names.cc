@@ -15,6 +15,8 @@ constexpr size_t kMostSuggestions = 3;
 // Anything shorter is a part of too many names.
 constexpr size_t kShortestPart = 3;
 
+}  // namespace
+
 size_t EditDistance(absl::string_view from, absl::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -28,8 +30,6 @@ size_t EditDistance(absl::string_view from, absl::string_view to) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::vector<std::string> SimilarNames(absl::string_view typed,
                                       const std::set<std::string>& names) {

@@ -9,6 +9,9 @@
 
 namespace cairn {
 
+// How many letters must be added, dropped or changed.
+size_t EditDistance(absl::string_view from, absl::string_view to);
+
 // The few `names` that someone who typed `typed` may have meant, likeliest
 // first: those that are a slip or two away, and those that hold it or begin it.
 std::vector<std::string> SimilarNames(absl::string_view typed,

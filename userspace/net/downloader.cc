@@ -19,7 +19,7 @@ constexpr int kPollMillis = 1000;
 class Request;
 
 // The file that the requests compete to write.
-struct Destination {
+struct DownloadSink {
   int fd;
   int64_t most_bytes;
   int64_t written = 0;
@@ -30,7 +30,7 @@ struct Destination {
 class Request {
  public:
   Request(const std::string& url, const DownloadOptions& options, CURLM* multi,
-          Destination& destination)
+          DownloadSink& destination)
       : curl_(url), multi_(multi), destination_(destination) {
     curl_.SetHeaders(options.headers);
     curl_.Set(CURLOPT_PRIVATE, this);
@@ -115,7 +115,7 @@ class Request {
 
   CurlHandle curl_;
   CURLM* const multi_;
-  Destination& destination_;
+  DownloadSink& destination_;
   std::optional<absl::Status> outcome_;
 };
 
@@ -137,7 +137,7 @@ Downloader::~Downloader() { curl_multi_cleanup(multi_); }
 
 std::vector<absl::Status> Downloader::FromFirstOf(
     const std::vector<std::string>& urls, int fd, Progress progress) {
-  Destination destination{fd, options_.most_bytes};
+  DownloadSink destination{fd, options_.most_bytes};
   std::deque<Request> requests;
   for (const std::string& url : urls) {
     requests.emplace_back(url, options_, multi_, destination);

@@ -49,7 +49,7 @@ TEST_P(Release, HasNoWrongNameUnderChurn) {
   ExpectNoWrongNameUnderChurn(vm_, 3);
 }
 
-std::string NameOf(const testing::TestParamInfo<std::string>& info) {
+std::string NameOfPackage(const testing::TestParamInfo<std::string>& info) {
   return absl::StrReplaceAll(info.param, {{"=", "_"}});
 }
 
@@ -58,7 +58,7 @@ INSTANTIATE_TEST_SUITE_P(Vms, Release,
                                          "openjdk=21", "openjdk=25",
                                          "nodejs=18", "nodejs=20", "nodejs=22",
                                          "nodejs=24"),
-                         NameOf);
+                         NameOfPackage);
 
 class Contained : public Release {};
 
@@ -74,7 +74,8 @@ TEST_P(Contained, IsReadThroughItsOwnMounts) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Vms, Contained,
-                         testing::Values("openjdk=21", "nodejs=22"), NameOf);
+                         testing::Values("openjdk=21", "nodejs=22"),
+                         NameOfPackage);
 
 class Inlining : public Release {};
 
@@ -91,7 +92,8 @@ TEST_P(Inlining, TheLeafsInlinedMethodsHaveTheirShares) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Vms, Inlining,
-                         testing::Values("openjdk=11", "openjdk=25"), NameOf);
+                         testing::Values("openjdk=11", "openjdk=25"),
+                         NameOfPackage);
 
 class Workers : public Release {};
 
@@ -101,7 +103,7 @@ TEST_P(Workers, HaveTrueStacks) {
 
 INSTANTIATE_TEST_SUITE_P(Vms, Workers,
                          testing::Values("nodejs=18", "nodejs=22", "nodejs=24"),
-                         NameOf);
+                         NameOfPackage);
 
 class Unknown : public Release {};
 
@@ -125,7 +127,8 @@ TEST_P(Unknown, KeepsItsNativeStackAndGetsOneNote) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Vms, Unknown,
-                         testing::Values("openjdk=8", "nodejs=16"), NameOf);
+                         testing::Values("openjdk=8", "nodejs=16"),
+                         NameOfPackage);
 
 }  // namespace
 }  // namespace cairn::test

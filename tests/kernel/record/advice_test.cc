@@ -28,10 +28,10 @@ class Diagnosis : public testing::Test {
 
 TEST_F(Diagnosis, AnIdleParentWithABusyChild) {
   const TempDir dir;
-  Subprocess family({"sh", "-c",
-                     "(echo ready; until [ -e $1 ]; do sleep 0.1; done; $0 0.3;"
-                     " echo done; sleep 1000); true",
-                     alpha_, dir / "go"});
+  const std::string script =
+      "(echo ready; until [ -e $1 ]; do sleep 0.1; done; $0 0.3; echo done; "
+      "sleep 1000); true";
+  Subprocess family({"sh", "-c", script, alpha_, dir / "go"});
   ASSERT_TRUE(family.WaitForText("ready"));
   Recorder recorder({"-p", absl::StrCat(family.pid())});
   ASSERT_TRUE(recorder.WaitForSamples(0));

@@ -56,8 +56,9 @@ TEST_F(Attach, PidsMayBeSeparatedAsPgrepAndPidofDo) {
   const std::string one = absl::StrCat(first.pid());
   const std::string other = absl::StrCat(second.pid());
   const std::string never_a_pid = "4194304";
-  for (const Arguments& pids : {Arguments{one, never_a_pid, other},
-                                Arguments{one + "\n" + other + " " + one}}) {
+  for (const Arguments& pids :
+       {Arguments{one, never_a_pid, other},
+        Arguments{absl::StrCat(one, "\n", other, " ", one)}}) {
     Recorder recorder(Arguments{"-p"} + pids + Arguments{"-F", "499"});
     ASSERT_TRUE(recorder.WaitForSamples(200));
     const Recorded recorded = recorder.Interrupt();

@@ -57,8 +57,9 @@ TEST_F(NamedCgroups, UnitsAreFoundAsPeopleSpellThem) {
   EXPECT_EQ(Unit("session-3"), user + "session-3.scope");
   EXPECT_EQ(Unit("editor"), user + "user@7.service/app.slice/editor.service");
   EXPECT_EQ(Unit("getty@tty2"), getty + "2.service");
+  const std::string both = getty + "1.service " + getty + "2.service";
   for (const char* all : {"getty", "getty@", "getty@.service"}) {
-    EXPECT_EQ(Unit(all), getty + "1.service " + getty + "2.service");
+    EXPECT_EQ(Unit(all), both);
   }
   EXPECT_THAT(Unit("ngnx"), HasSubstr("did you mean nginx?"));
   EXPECT_THAT(Unit("nginx.scope"), HasSubstr("no systemd unit"));

@@ -15,10 +15,10 @@ namespace cairn {
 namespace {
 
 // No x86-64 or arm64 instruction is longer.
-constexpr uint64_t kLongestInstruction = 15;
+constexpr uint64_t kMostInstructionBytes = 15;
 
 // The code of one symbol that holds some of a function's samples.
-struct Piece {
+struct SymbolCode {
   std::vector<Disassembled> instructions;
   // One of each for each instruction.
   std::vector<CodeNames> names;
@@ -40,7 +40,7 @@ class InstructionLister {
 
   absl::StatusOr<std::string> List() {
     ASSIGN_OR_RETURN(const auto ranges, FindRanges());
-    std::vector<Piece> pieces;
+    std::vector<SymbolCode> pieces;
     for (const AddressRange range : ranges) {
       ASSIGN_OR_RETURN(pieces.emplace_back(), Decode(range));
     }
@@ -51,7 +51,7 @@ class InstructionLister {
                     std::string(profile_.text(function_.file)));
     }
     std::string text;
-    for (const Piece& piece : pieces) text += ListPiece(piece);
+    for (const SymbolCode& piece : pieces) text += ListPiece(piece);
     return text;
   }
 
@@ -78,15 +78,15 @@ class InstructionLister {
               " says where it starts; give --debug-dir its debug file"));
         }
         range = {*address - frame.names.offset_in_symbol,
-                 *address + 1 + kLongestInstruction};
+                 *address + 1 + kMostInstructionBytes};
       }
       ranges[range->first] = std::max(ranges[range->first], range->second);
     }
     return ranges;
   }
 
-  absl::StatusOr<Piece> Decode(AddressRange range) {
-    Piece piece;
+  absl::StatusOr<SymbolCode> Decode(AddressRange range) {
+    SymbolCode piece;
     ASSIGN_OR_RETURN(piece.instructions, binary_.InstructionsIn(range));
     if (piece.instructions.empty()) return OutsideTheCode();
     std::vector<ElfAddress> addresses;
@@ -104,10 +104,10 @@ class InstructionLister {
     return piece;
   }
 
-  absl::Status AddAmounts(std::vector<Piece>& pieces) const {
+  absl::Status AddAmounts(std::vector<SymbolCode>& pieces) const {
     // By where each instruction ends.
     std::map<ElfAddress, std::pair<ElfAddress, FunctionAmounts*>> places;
-    for (Piece& piece : pieces) {
+    for (SymbolCode& piece : pieces) {
       for (size_t i = 0; i < piece.instructions.size(); ++i) {
         const Disassembled& instruction = piece.instructions[i];
         places[instruction.address + instruction.size] = {instruction.address,
@@ -140,7 +140,7 @@ class InstructionLister {
 
   // The name of the function that holds the piece, if ours is only inlined
   // there.
-  std::optional<std::string> HostOf(const Piece& piece) const {
+  std::optional<std::string> HostOf(const SymbolCode& piece) const {
     for (size_t i = 0; i < piece.amounts.size(); ++i) {
       const InlineChain& chain = piece.names[i].lines;
       if (piece.amounts[i].total == 0 || chain.empty()) continue;
@@ -153,7 +153,7 @@ class InstructionLister {
     return std::nullopt;
   }
 
-  std::vector<bool> ChooseInstructions(const Piece& piece,
+  std::vector<bool> ChooseInstructions(const SymbolCode& piece,
                                        bool is_inlined) const {
     const size_t count = piece.instructions.size();
     std::vector<bool> shown(count);
@@ -193,7 +193,7 @@ class InstructionLister {
     return absl::StrCat(text, ":  ", absl::StripLeadingAsciiWhitespace(code));
   }
 
-  std::string ListPiece(const Piece& piece) {
+  std::string ListPiece(const SymbolCode& piece) {
     const std::optional<std::string> host = HostOf(piece);
     const std::vector<bool> shown = ChooseInstructions(piece, host.has_value());
     std::vector<TextRow> rows = {shares_.Titles({"ADDRESS", "INSTRUCTION"})};

@@ -11,7 +11,7 @@ namespace cairn {
 namespace {
 
 // How much a frame says about why its thread waits, from least to most.
-enum class Rank : uint8_t {
+enum class Relevance : uint8_t {
   kNotCode,
   kKernel,
   kNativeLibrary,
@@ -32,33 +32,35 @@ bool IsNativeLibrary(const CallTree::Name& name) {
          RE2::PartialMatch(std::string(name.function()), *kFunctions);
 }
 
-Rank RankOf(const CallTree::Name& name, Role role) {
-  if (!IsCode(role)) return Rank::kNotCode;
-  if (role == Role::kKernel) return Rank::kKernel;
+Relevance RelevanceOf(const CallTree::Name& name, Role role) {
+  if (!IsCode(role)) return Relevance::kNotCode;
+  if (role == Role::kKernel) return Relevance::kKernel;
   if (role != Role::kLanguage) {
-    return IsNativeLibrary(name) ? Rank::kNativeLibrary : Rank::kNativeProgram;
+    return IsNativeLibrary(name) ? Relevance::kNativeLibrary
+                                 : Relevance::kNativeProgram;
   }
   const bool is_library =
       name.function() == "[unknown]" ||
       std::ranges::any_of(AllRuntimes(), [&](const Runtime* runtime) {
         return runtime->IsStandardLibrary(name.function(), name.file);
       });
-  return is_library ? Rank::kLanguageLibrary : Rank::kLanguageProgram;
+  return is_library ? Relevance::kLanguageLibrary : Relevance::kLanguageProgram;
 }
 
 }  // namespace
 
 std::vector<uint32_t> FindOwnFrames(const CallTree& tree) {
-  std::vector<std::optional<Rank>> name_ranks(tree.names.size());
+  std::vector<std::optional<Relevance>> name_ranks(tree.names.size());
   std::vector<uint32_t> own(tree.nodes.size());
-  std::vector<Rank> own_ranks(tree.nodes.size());
+  std::vector<Relevance> own_ranks(tree.nodes.size());
   for (uint32_t i = 1; i < tree.nodes.size(); ++i) {
     const CallTree::Node& node = tree.nodes[i];
     // A process may have a function's name, and so may the kernel's code.
     const bool is_plain = IsCode(node.role) && node.role != Role::kKernel;
-    std::optional<Rank> unshared;
-    std::optional<Rank>& rank = is_plain ? name_ranks[node.name] : unshared;
-    if (!rank) rank = RankOf(tree.names[node.name], node.role);
+    std::optional<Relevance> unshared;
+    std::optional<Relevance>& rank =
+        is_plain ? name_ranks[node.name] : unshared;
+    if (!rank) rank = RelevanceOf(tree.names[node.name], node.role);
     own[i] = *rank >= own_ranks[node.parent] ? i : own[node.parent];
     own_ranks[i] = std::max(*rank, own_ranks[node.parent]);
   }

@@ -23,7 +23,7 @@ void Coverage::Add(int64_t start, int64_t duration, bool has_end) {
 
 std::string Coverage::ToString() const {
   if (recorded_ns == 0) return "";
-  const std::string length = FormatDuration(recorded_ns);
+  std::string length = FormatDuration(recorded_ns);
   if (start_unix_ns == 0) return length;
   const absl::TimeZone zone = absl::LocalTimeZone();
   const auto spell = [&](const char* format, int64_t unix_ns) {
