@@ -63,8 +63,8 @@ CAIRN_INLINE uint64_t wakeup_flag(const struct cairn_sample* sample,
 }
 
 // `max_payload` is what the program's scratch was sized for.
-CAIRN_INLINE bool send_and_wake(struct cairn_sample* sample,
-                                uint64_t max_payload, bool rule_can_wait) {
+CAIRN_INLINE bool send_sample(struct cairn_sample* sample, uint64_t max_payload,
+                              bool rule_can_wait) {
   uint64_t size = cairn_sample_size(&sample->head);
   const uint64_t flag = wakeup_flag(sample, size, rule_can_wait);
   void* to = own_ring();
@@ -73,15 +73,11 @@ CAIRN_INLINE bool send_and_wake(struct cairn_sample* sample,
          bpf_ringbuf_output(to, sample, size, flag) == 0;
 }
 
-CAIRN_INLINE bool send_sample(struct cairn_sample* sample,
-                              uint64_t max_payload) {
-  return send_and_wake(sample, max_payload, false);
-}
-
 CAIRN_INLINE void emit_sample(struct cairn_sample* sample,
                               uint64_t max_payload) {
   count(CAIRN_COUNT_TAKEN);
-  if (!send_sample(sample, max_payload)) count(CAIRN_COUNT_RING_FULL);
+  if (!send_sample(sample, max_payload, /*rule_can_wait=*/false))
+    count(CAIRN_COUNT_RING_FULL);
 }
 
 #endif  // CAIRN_BPF_EMIT_H_

@@ -52,7 +52,7 @@ int cairn_sample(struct sample_context* context) {
   if (settings.has_many_rings && head->runtime_words != 0) {
     head->time_ns = bpf_ktime_get_ns();
   }
-  if (!send_and_wake(&scratch->sample, 0, can_rule_wait(scratch))) {
+  if (!send_sample(&scratch->sample, 0, can_rule_wait(scratch))) {
     count(CAIRN_COUNT_RING_FULL);
   }
   pay_for_sample(head, now_ns, PRICE_OF_SAMPLING);

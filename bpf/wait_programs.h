@@ -79,7 +79,7 @@ CAIRN_INLINE void stash_user_stack(struct cairn_scratch* scratch,
                       send_stack_copy(handle_of(scratch))
                 : is_deep;
   if (is_whole_in_scratch_or_ring && add_wait_payload(sample, number) &&
-      send_sample(sample, sizeof(struct cairn_wait))) {
+      send_sample(sample, sizeof(struct cairn_wait), /*rule_can_wait=*/false)) {
     state->sent_for = number;
   }
 }

@@ -41,7 +41,9 @@ CAIRN_INLINE void send_sleeper(struct cairn_scratch* scratch,
     sleeper->thread_pointer = thread_pointer(task);
     sample->head.payload_size = sizeof(*sleeper);
   }
-  if (send_sample(sample, sizeof(*sleeper))) state->sent_for = number;
+  if (send_sample(sample, sizeof(*sleeper), /*rule_can_wait=*/false)) {
+    state->sent_for = number;
+  }
 }
 
 // What was read is good only if the wait had not ended by then.

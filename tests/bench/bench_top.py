@@ -102,6 +102,5 @@ def run(scratch: Path) -> None:
         measure(scratch, "stacks of 30 frames", pids)
     with postgres(scratch) as pid:
         measure(scratch, "PostgreSQL under pgbench", [pid, *children(pid)])
-    # perf top does not follow the processes that a PID starts.
     with build(scratch) as pid:
         measure(scratch, "a clang++ build", [pid], with_perf=False)

@@ -8,6 +8,9 @@
 
 namespace cairn {
 
+// Some editors put it at the start of a UTF-8 file.
+inline constexpr absl::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 // `bytes` with U+FFFD in place of whatever is not UTF-8.
 std::string ToValidUtf8(absl::string_view bytes);
 

@@ -15,6 +15,7 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/base/text.h"
 
 namespace cairn {
 namespace {
@@ -66,7 +67,7 @@ absl::Status ConfigFile::Read(const std::string& path,
     return UsageError(path + ": a config file is UTF-8 text of at most 1 MiB");
   }
   const std::string text =
-      absl::StrReplaceAll(absl::StripPrefix(bytes, "\xef\xbb\xbf"),
+      absl::StrReplaceAll(absl::StripPrefix(bytes, kByteOrderMark),
                           {{"\r\n", "\n"}, {"\r", "\n"}, {"\u00a0", " "}});
   int number = 0;
   for (absl::string_view line : absl::StrSplit(text, '\n')) {

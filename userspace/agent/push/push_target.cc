@@ -12,6 +12,7 @@
 #include "userspace/base/errors.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/base/text.h"
 
 namespace cairn {
 namespace {
@@ -30,7 +31,7 @@ absl::StatusOr<std::string> ReadSecret(const std::optional<std::string>& path,
     bytes = ReadAt(file.get(), 0, kLongestSecret + 1);
   }
   const absl::string_view secret =
-      absl::StripAsciiWhitespace(absl::StripPrefix(bytes, "\xef\xbb\xbf"));
+      absl::StripAsciiWhitespace(absl::StripPrefix(bytes, kByteOrderMark));
   if (bytes.size() > kLongestSecret || (path && secret.empty()) ||
       !std::ranges::all_of(secret, absl::ascii_isprint)) {
     return absl::InvalidArgumentError(

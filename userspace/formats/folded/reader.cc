@@ -99,7 +99,7 @@ class FoldedParser {
 
   absl::Status AddLine(absl::string_view line) {
     // Files that were joined have a byte order mark in the middle.
-    absl::ConsumePrefix(&line, "\xef\xbb\xbf");
+    absl::ConsumePrefix(&line, kByteOrderMark);
     line = absl::StripTrailingAsciiWhitespace(line);
     if (line.empty()) return absl::OkStatus();
     if (absl::StrContains(line, '\0')) {

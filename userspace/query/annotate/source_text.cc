@@ -13,7 +13,6 @@
 namespace cairn {
 namespace {
 
-constexpr absl::string_view kUtf8Mark = "\xef\xbb\xbf";
 constexpr size_t kTabWidth = 8;
 // A minified script is one line of megabytes.
 constexpr size_t kLongestLineBytes = 300;
@@ -21,7 +20,8 @@ constexpr size_t kLongestLineBytes = 300;
 }  // namespace
 
 SourceText::SourceText(std::string bytes) : bytes_(std::move(bytes)) {
-  size_t at = absl::StartsWith(bytes_, kUtf8Mark) ? kUtf8Mark.size() : 0;
+  size_t at =
+      absl::StartsWith(bytes_, kByteOrderMark) ? kByteOrderMark.size() : 0;
   while (at < bytes_.size()) {
     starts_.push_back(at);
     at = std::min(bytes_.find('\n', at), bytes_.size()) + 1;

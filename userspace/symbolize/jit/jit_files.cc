@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "userspace/base/byte_reader.h"
 #include "userspace/base/file.h"
+#include "userspace/base/text.h"
 
 namespace cairn {
 namespace {
@@ -21,7 +22,6 @@ constexpr size_t kPerfMapBlock = 1 << 16;
 constexpr size_t kMaxJitNameBytes = 1024;
 // Of the start and the size before a name, with any padding.
 constexpr uint64_t kMaxPerfMapFieldsBytes = 256;
-constexpr char kByteOrderMark[] = "\xef\xbb\xbf";
 // How far back a moved piece of code is looked for.
 constexpr size_t kMaxMoveSearch = 1 << 16;
 
