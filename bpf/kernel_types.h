@@ -48,6 +48,9 @@ struct xol_area {
 };
 
 struct mm_struct {
+  unsigned long start_code;
+  unsigned long end_code;
+  unsigned long end_data;
   unsigned long start_stack;
   unsigned long exec_vm;
   struct {

@@ -53,6 +53,29 @@ CAIRN_INLINE bool cairn_send_definition(struct cairn_runtime_walk* walk) {
   return true;
 }
 
+CAIRN_INLINE struct cairn_site* cairn_site_entry(
+    struct cairn_runtime_walk* walk, uint64_t hash) {
+  (void)walk;
+  return &runtime_tables.sites[hash >> (64 - CAIRN_SITE_BITS)];
+}
+
+CAIRN_INLINE bool cairn_find_taught_place(struct cairn_runtime_walk* walk,
+                                          struct cairn_taught_place* place) {
+  const struct task_struct* task = bpf_get_current_task_btf();
+  const uint64_t start = task->mm->start_code;
+  const uint64_t shape = cairn_program_shape(task->mm->end_code - start,
+                                             task->mm->end_data - start);
+  *place = runtime_tables.programs[cairn_program_slot(shape)];
+  if (place->seal == cairn_seal_place(place, shape)) {
+    place->globals[0] += start;
+    place->globals[1] += start;
+    return true;
+  }
+  *place =
+      runtime_tables.processes[walk->definition.pid % CAIRN_TAUGHT_PROCESSES];
+  return place->seal == cairn_seal_place(place, walk->place.process);
+}
+
 // Before the native walk, which keeps its stack pointers only if they may be
 // needed. For most processes this one comparison is all that runtimes cost.
 CAIRN_INLINE void look_for_runtime(struct cairn_scratch* scratch,
@@ -100,6 +123,9 @@ __noinline int begin_runtime_stack(struct cairn_scratch* scratch,
   struct cairn_runtime_place* recent = recent_place(scratch);
   walk->thread_pointer = thread_pointer(task);
   walk->stack_pointer = scratch->walk.registers[CAIRN_ARCH_SP];
+  walk->last_saved_register =
+      scratch->walk.registers[CAIRN_ARCH_LAST_SAVED_REGISTER];
+  walk->thread_id = head->tid;
   walk->place = *recent;
   if (walk->place.process != process) walk->place.runtime = CAIRN_RUNTIME_NONE;
   walk->place.process = process;

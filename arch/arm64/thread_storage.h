@@ -20,4 +20,12 @@
 #define CAIRN_ARCH_GLIBC_DTV 0
 #define CAIRN_ARCH_MUSL_DTV (-8)
 
+// Sizes that move the later members of an interpreter's structs.
+#define CAIRN_ARCH_STAT_SIZE 128
+#define CAIRN_ARCH_JMP_BUF_SIZE 312
+
+// The last register that calls preserve, by DWARF number. An interpreter may
+// keep a variable there for good.
+#define CAIRN_ARCH_LAST_SAVED_REGISTER 28
+
 #endif  // CAIRN_ARCH_ARM64_THREAD_STORAGE_H_

@@ -11,10 +11,13 @@
 // Of the table of libraries, in which glibc takes two for each.
 #define CAIRN_SEARCHED_DTV_WORDS 128
 #define CAIRN_SEARCHED_LIBRARY_WORDS 16
+// Of a thread's state, as much as any runtime needs to tell its own by.
+#define CAIRN_SEARCHED_HEAD 248
 
 // Of walk->place.slot; 0 if the way there is cut.
 CAIRN_INLINE uint64_t cairn_slot_address(struct cairn_runtime_walk* walk) {
   const struct cairn_thread_slot* slot = &walk->place.slot;
+  if (slot->hop_count == CAIRN_GLOBAL_SLOT) return walk->place.addresses[0];
   uint64_t address = walk->thread_pointer;
 #pragma unroll
   for (int hop = 0; hop < 2; ++hop) {
@@ -32,18 +35,14 @@ struct cairn_search {
 
 static long cairn_try_word(uint32_t index, struct cairn_search* search) {
   struct cairn_runtime_walk* walk = search->walk;
-  const uint64_t address = search->address + 8ULL * index;
-  if (address - walk->window_start >= walk->window_size) {
-    uint64_t size = cairn_rest_of_page(address);
-    CAIRN_OPAQUE(size);
-    if (size > CAIRN_RUNTIME_BUFFER) size = CAIRN_RUNTIME_BUFFER;
-    cairn_copy_memory(walk, walk->window, size, address);
-    walk->window_start = address;
-    walk->window_size = size;
+  const uint64_t word =
+      cairn_viewed_upward(walk, search->address + 8ULL * index);
+  if (!cairn_may_be_pointer(word) ||
+      !cairn_copy_memory(walk, walk->object, CAIRN_SEARCHED_HEAD, word)) {
+    return 0;
   }
-  const uint64_t word = cairn_field(walk->window, address - walk->window_start);
-  if (!cairn_may_be_pointer(word)) return 0;
-  walk->place.runtime = cairn_recognize_runtime(walk, word);
+  walk->opened.address = word;
+  walk->place.runtime = cairn_recognize_runtime(walk);
   if (walk->place.runtime == CAIRN_RUNTIME_NONE) return 0;
   walk->place.slot.offset += 8 * index;
   return 1;

@@ -15,15 +15,26 @@
 #include "cairn/runtime.h"
 #include "cairn/runtime_place.h"
 #include "cairn/walk.h"
-// After the above, which they use.
-#include "bpf/runtimes/python/state.h"
 
 #define CAIRN_RUNTIME_BUFFER 4096
+#define CAIRN_MOST_BEFORE_LINES \
+  (3 * CAIRN_LONGEST_NAME + CAIRN_LONGEST_LINE_INDEX)
+
+// After the above, which they use.
+#include "interpreter_state.h"
+
+// Some of the process's memory.
+struct cairn_bytes {
+  uint64_t address;
+  uint64_t size;
+};
 
 struct cairn_runtime_walk {
   // Whoever starts a walk sets these, and the definition's process.
   uint64_t thread_pointer;
   uint64_t stack_pointer;
+  uint64_t last_saved_register;  // 0 if it is not known.
+  uint64_t thread_id;
   struct cairn_runtime_place place;
 
   struct cairn_runtime_stack stack;
@@ -35,9 +46,17 @@ struct cairn_runtime_walk {
   uint64_t steps;
   uint64_t earlier_frame;  // For cairn_is_in_cycle.
 
+#define CAIRN_WALK_OF(name, Name, NAME) struct name##_walk name;
   union {
-    struct python_walk python;
+    CAIRN_INTERPRETERS(CAIRN_WALK_OF)
   };
+
+  // See define.h.
+  struct cairn_bytes opened;  // What `object` holds.
+  struct cairn_bytes found;   // A string's contents.
+  struct cairn_bytes sources[CAIRN_SOURCES];
+  uint8_t character_shifts[CAIRN_SOURCES];
+  struct cairn_definition_part part;
 
   // A stretch of memory in which several things are expected.
   uint64_t window_start;
@@ -47,10 +66,15 @@ struct cairn_runtime_walk {
   uint64_t object[CAIRN_RUNTIME_BUFFER / 8];
 
   struct cairn_definition definition;
-  uint8_t definition_bytes[2 * CAIRN_LONGEST_NAME + CAIRN_LONGEST_LINE_TABLE];
+  uint8_t definition_bytes[CAIRN_MOST_BEFORE_LINES + CAIRN_LONGEST_LINE_TABLE];
 };
 
-// Whoever includes this defines the next three.
+// For a CAIRN_LOOP that needs nothing else.
+struct cairn_walking {
+  struct cairn_runtime_walk* walk;
+};
+
+// Whoever includes this defines the next five.
 
 // From the thread's process. On failure `to` is all zeros.
 CAIRN_INLINE bool cairn_copy_memory(struct cairn_runtime_walk* walk, void* to,
@@ -59,6 +83,11 @@ CAIRN_INLINE bool cairn_is_defined(struct cairn_runtime_walk* walk,
                                    uint64_t key);
 // `definition`, and `definition_size` bytes after it.
 CAIRN_INLINE bool cairn_send_definition(struct cairn_runtime_walk* walk);
+CAIRN_INLINE struct cairn_site* cairn_site_entry(
+    struct cairn_runtime_walk* walk, uint64_t hash);
+// With absolute addresses. False if nothing has been taught for the process.
+CAIRN_INLINE bool cairn_find_taught_place(struct cairn_runtime_walk* walk,
+                                          struct cairn_taught_place* place);
 
 // 0 if it cannot be read.
 CAIRN_INLINE uint64_t cairn_peek(struct cairn_runtime_walk* walk,
@@ -75,6 +104,51 @@ CAIRN_INLINE uint64_t cairn_rest_of_page(uint64_t address) {
 // The bytes of a buffer from `offset` to the end of that word.
 CAIRN_INLINE uint64_t cairn_field(const uint64_t* buffer, uint64_t offset) {
   return buffer[offset % CAIRN_RUNTIME_BUFFER / 8] >> offset % 8 * 8;
+}
+
+// Brings `size` bytes into the window. A caller's frame mostly lies just below
+// its callee's, so it brings the start of their page too.
+CAIRN_INLINE bool cairn_view_down_from(struct cairn_runtime_walk* walk,
+                                       uint64_t address, uint64_t size) {
+  const uint64_t at = address - walk->window_start;
+  if (at < walk->window_size && at + size <= walk->window_size) return true;
+  uint64_t all = size + address % CAIRN_PAGE_SIZE;
+  CAIRN_OPAQUE(all);
+  if (all > CAIRN_RUNTIME_BUFFER) all = CAIRN_RUNTIME_BUFFER;
+  walk->window_start = address + size - all;
+  const bool is_read =
+      cairn_copy_memory(walk, walk->window, all, walk->window_start);
+  walk->window_size = is_read ? all : 0;
+  return is_read;
+}
+
+// Like cairn_field, of an address in the window.
+CAIRN_INLINE uint64_t cairn_viewed(const struct cairn_runtime_walk* walk,
+                                   uint64_t address) {
+  return cairn_field(walk->window, address - walk->window_start);
+}
+
+// One word of a run that is read from low to high; 0 if it cannot be read.
+CAIRN_INLINE uint64_t cairn_viewed_upward(struct cairn_runtime_walk* walk,
+                                          uint64_t address) {
+  if (address - walk->window_start >= walk->window_size) {
+    uint64_t size = cairn_rest_of_page(address);
+    CAIRN_OPAQUE(size);
+    if (size > CAIRN_RUNTIME_BUFFER) size = CAIRN_RUNTIME_BUFFER;
+    cairn_copy_memory(walk, walk->window, size, address);
+    walk->window_start = address;
+    walk->window_size = size;
+  }
+  return cairn_viewed(walk, address);
+}
+
+// For a frame that makes no sense. At the leaf, that is a call which is half
+// set up or half over. Returns a cairn_runtime_outcome.
+CAIRN_INLINE int cairn_leave_out(struct cairn_runtime_walk* walk,
+                                 bool is_leaf) {
+  if (!is_leaf) return CAIRN_RUNTIME_BROKEN;
+  walk->stack.was_mended = true;
+  return CAIRN_RUNTIME_WALKING;
 }
 
 // Call it with each frame's address. It compares them with one that it moves up

@@ -8,11 +8,22 @@
 #include "cairn/record.h"
 
 // Where walk->place was good once, for this process.
-CAIRN_INLINE bool cairn_begin_at_place(struct cairn_runtime_walk* walk) {
-  if (walk->place.runtime == CAIRN_RUNTIME_NONE) return false;
+CAIRN_ROUTINE int cairn_begin_at_place(struct cairn_runtime_walk* walk) {
+  if (!walk || walk->place.runtime == CAIRN_RUNTIME_NONE) return false;
   const uint64_t slot = cairn_slot_address(walk);
   const uint64_t pointer = slot == 0 ? 0 : cairn_peek(walk, slot);
   return cairn_may_be_pointer(pointer) && cairn_begin_runtime(walk, pointer);
+}
+
+CAIRN_INLINE bool cairn_go_to_taught_place(struct cairn_runtime_walk* walk) {
+  struct cairn_taught_place taught;
+  if (!cairn_find_taught_place(walk, &taught)) return false;
+  walk->place.slot.hop_count = CAIRN_GLOBAL_SLOT;
+  walk->place.runtime = taught.runtime;
+  walk->place.variant = taught.variant;
+  walk->place.addresses[0] = taught.globals[0];
+  walk->place.addresses[1] = taught.globals[1];
+  return true;
 }
 
 // It tries walk->place first. A new search may find a better one, as when that
@@ -20,6 +31,7 @@ CAIRN_INLINE bool cairn_begin_at_place(struct cairn_runtime_walk* walk) {
 CAIRN_INLINE bool cairn_begin_runtime_walk(struct cairn_runtime_walk* walk) {
   const bool is_found =
       cairn_begin_at_place(walk) ||
+      (cairn_go_to_taught_place(walk) && cairn_begin_at_place(walk)) ||
       (cairn_search_runtime(walk) && cairn_begin_at_place(walk));
   walk->stack.runtime = walk->definition.runtime = walk->place.runtime;
   walk->stack.variant = walk->definition.variant = walk->place.variant;
@@ -29,7 +41,7 @@ CAIRN_INLINE bool cairn_begin_runtime_walk(struct cairn_runtime_walk* walk) {
   walk->definition.kind = CAIRN_RECORD_DEFINITION;
   walk->stack.frame_count = 0;
   walk->window_size = walk->steps = walk->earlier_frame = 0;
-  walk->bytes_defined = 0;
+  walk->bytes_defined = walk->opened.size = 0;
   return is_found;
 }
 

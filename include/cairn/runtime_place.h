@@ -13,13 +13,17 @@ struct cairn_thread_slot {
 };
 CAIRN_ASSERT_SIZE(cairn_thread_slot, 8);
 
+// A hop count which says that the slot is not the thread's, but the global
+// variable at the place's first address.
+#define CAIRN_GLOBAL_SLOT (-1)
+
 // Where a search found a process's runtime.
 struct cairn_runtime_place {
   uint64_t process;  // A hash of its PID and address space; 0 for none.
   struct cairn_thread_slot slot;  // It points at the runtime's thread state.
   uint32_t runtime;
   uint32_t variant;
-  uint64_t types[4];  // Addresses that the runtime checks its objects against.
+  uint64_t addresses[4];  // Up to the runtime.
 };
 CAIRN_ASSERT_SIZE(cairn_runtime_place, 56);
 

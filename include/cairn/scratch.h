@@ -13,7 +13,7 @@
 
 #define CAIRN_RECENT_RULE_BITS 9
 #define CAIRN_RECENT_PLACES 16
-#define CAIRN_RUNTIME_WALK_ROOM (40 << 10)
+#define CAIRN_RUNTIME_WALK_ROOM (48 << 10)
 
 // A rule that an earlier walk found. It saves lookups in tables that are too
 // large to stay in the CPU's caches between samples.

@@ -24,3 +24,15 @@ set(CAIRN_BPF_FLAGS
   -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include
   -I${PROJECT_SOURCE_DIR}/arch/${CAIRN_ARCH}
   -idirafter ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
+
+# An interpreter is a folder with a state.h. These headers include each one's.
+file(GLOB states CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/bpf/runtimes/*/state.h)
+foreach(part state frames)
+  list(TRANSFORM states REPLACE "(.+)/state.h" "#include \"\\1/${part}.h\"\n"
+       OUTPUT_VARIABLE lines)
+  string(JOIN "" lines ${lines})
+  file(CONFIGURE OUTPUT include/interpreter_${part}.h CONTENT "${lines}")
+endforeach()
+target_include_directories(cairn_options INTERFACE ${PROJECT_BINARY_DIR}/include)
+list(APPEND CAIRN_BPF_FLAGS -I${PROJECT_BINARY_DIR}/include)

@@ -10,11 +10,10 @@
 #elif PY_MINOR_VERSION >= 11
 #include <internal/pycore_frame.h>
 #endif
-#include <stddef.h>
 // clang-format on
 
-#define FIELD(name, value) printf("     ." #name " = %zu,\n", (size_t)(value))
-#define OFFSET(name, type, member) FIELD(name, offsetof(type, member))
+#include "print_layout.h"
+
 #define STATE_BIT(name, member)                   \
   do {                                            \
     PyASCIIObject string;                         \

@@ -65,7 +65,8 @@ void DecodeArm64Plt(absl::string_view code, ElfAddress start,
   }
 }
 
-// Where each function with unwind information starts, in order.
+}  // namespace
+
 std::vector<ElfAddress> UnwindTableStarts(const ElfFile& file) {
   if (!file.eh_frame_hdr()) return {};
   const Segment& header = *file.eh_frame_hdr();
@@ -81,8 +82,6 @@ std::vector<ElfAddress> UnwindTableStarts(const ElfFile& file) {
   }
   return starts;
 }
-
-}  // namespace
 
 bool IsInPlt(const ElfFile& file, ElfAddress address) {
   return std::ranges::any_of(file.sections(), [&](const ElfSection& section) {

@@ -20,6 +20,9 @@ struct Stub {
   std::string name;
 };
 
+// Where each function with unwind information starts, in order.
+std::vector<ElfAddress> UnwindTableStarts(const ElfFile& file);
+
 bool IsInPlt(const ElfFile& file, ElfAddress address);
 
 // "name@plt" for each entry, in address order, on x86-64 and arm64. An entry is

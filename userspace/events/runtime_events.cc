@@ -23,15 +23,22 @@ std::optional<Definition> DecodeDefinition(absl::string_view record) {
     return std::nullopt;
   ByteReader reader(record);
   const auto head = reader.Read<cairn_definition>();
+  const auto part = [&](cairn_source source) {
+    return ReadPart(head.parts[source], reader);
+  };
   const Definition definition{.pid = head.pid,
                               .address_space = head.address_space,
                               .runtime = head.runtime,
                               .variant = head.variant,
+                              .traits = head.traits,
                               .key = head.key,
                               .first_line = head.first_line,
-                              .name = ReadPart(head.name, reader),
-                              .file = ReadPart(head.file, reader),
-                              .lines = ReadPart(head.lines, reader)};
+                              .origin = head.origin,
+                              .owner = part(CAIRN_OWNER),
+                              .name = part(CAIRN_NAME),
+                              .file = part(CAIRN_FILE),
+                              .line_index = part(CAIRN_LINE_INDEX),
+                              .lines = part(CAIRN_LINES)};
   if (!reader.ok() || !reader.empty()) return std::nullopt;
   return definition;
 }

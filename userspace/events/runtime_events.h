@@ -36,10 +36,15 @@ struct Definition {
   uint64_t address_space = 0;  // See SampledTask.
   uint8_t runtime = 0;
   uint8_t variant = 0;
+  uint8_t traits = 0;
   uint64_t key = 0;
   int32_t first_line = 0;
+  uint32_t origin = 0;
+  // See cairn_source.
+  Part owner;
   Part name;
   Part file;
+  Part line_index;
   Part lines;
 };
 

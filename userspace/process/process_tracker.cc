@@ -30,13 +30,17 @@ ProcessTracker::ProcessTracker(BinaryStore& binaries, Hooks hooks)
     : binaries_(binaries), host_(binaries.host()), hooks_(std::move(hooks)) {}
 
 // The youngest are the likeliest to end before their first sample is read.
-void ProcessTracker::Adopt(std::vector<uint32_t> pids, size_t most_mappings) {
+std::vector<Process*> ProcessTracker::Adopt(std::vector<uint32_t> pids,
+                                            size_t most_mappings) {
   std::ranges::sort(pids, std::greater());
+  std::vector<Process*> read;
   size_t mappings = 0;
   for (const uint32_t pid : pids) {
-    mappings += Snapshot(pid).memory.by_end().size();
+    read.push_back(&Snapshot(pid));
+    mappings += read.back()->memory.by_end().size();
     if (mappings > most_mappings) break;
   }
+  return read;
 }
 
 // /proc shows the present, which is ahead of the replay. What the events in

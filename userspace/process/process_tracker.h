@@ -45,7 +45,8 @@ class ProcessTracker {
   // For the processes that were there before the recording. Events must be
   // flowing already. They are read from /proc until `most_mappings` are known,
   // and the others when they are first sampled, or fork.
-  void Adopt(std::vector<uint32_t> pids, size_t most_mappings);
+  // Returns those that were read.
+  std::vector<Process*> Adopt(std::vector<uint32_t> pids, size_t most_mappings);
 
   // No sample from before `time_ns` may be outstanding.
   void AdvanceTo(int64_t time_ns);

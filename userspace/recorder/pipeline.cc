@@ -39,7 +39,13 @@ absl::Status Pipeline::Start() {
         "/proc/kallsyms hides its addresses, so kernel frames get no names; "
         "see 'cairn doctor'");
   }
-  processes_.Adopt(source_.PresentPids(), options_.most_mappings_at_start);
+  const std::vector<Process*> present =
+      processes_.Adopt(source_.PresentPids(), options_.most_mappings_at_start);
+  // To open the files of a whole host would delay the start.
+  constexpr size_t kMostExpected = 16;
+  if (runtimes_ && present.size() <= kMostExpected) {
+    for (Process* process : present) runtimes_->Expect(*process);
+  }
   RETURN_IF_ERROR(source_.Prepare([this] { Drain(); }));
   BeginProfile(clock_.Now());
   return source_.Start(aggregator_->start_ns());

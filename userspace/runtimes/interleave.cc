@@ -27,7 +27,8 @@ std::optional<uint32_t> FrameThatHolds(
 
 bool HasAnchor(const cairn_runtime_frame& frame) {
   return frame.anchor != CAIRN_GROUP_GOES_ON &&
-         frame.anchor != CAIRN_ANCHOR_NOT_KNOWN;
+         frame.anchor != CAIRN_ANCHOR_NOT_KNOWN &&
+         frame.anchor != CAIRN_ANCHOR_ON_OTHER_STACK;
 }
 
 }  // namespace
@@ -37,16 +38,21 @@ absl::Span<const uint32_t> Interleaver::Place(
     absl::Span<const LoadedRuntime> code) {
   const absl::Span<const uint32_t> stack_pointers =
       stack.stack_pointers.subspan(0, native.frames.size());
-  if (!std::ranges::all_of(stack.frames.last(1), HasAnchor)) {
-    FindLoops(stack, native, code);
+  absl::Span<const cairn_runtime_frame> frames = stack.frames;
+  if (!std::ranges::all_of(frames.last(1), HasAnchor)) {
+    frames.remove_prefix(FindLoops(stack, native, code));
   }
   places_.clear();
   uint32_t place = 0;
-  for (size_t i = 0; i < stack.frames.size(); ++i) {
-    const cairn_runtime_frame& frame = stack.frames[i];
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const cairn_runtime_frame& frame = frames[i];
+    if (frame.anchor == CAIRN_ANCHOR_ON_OTHER_STACK) {
+      places_.resize(frames.size(), native.frames.size());
+      break;
+    }
     // The depth limit may have cut the last group short of its anchor.
     const bool is_cut = frame.anchor == CAIRN_GROUP_GOES_ON;
-    if (is_cut && i + 1 < stack.frames.size()) continue;
+    if (is_cut && i + 1 < frames.size()) continue;
     std::optional<uint32_t> found;
     if (HasAnchor(frame)) {
       found = FrameThatHolds(frame.anchor, place, stack_pointers);
@@ -62,8 +68,27 @@ absl::Span<const uint32_t> Interleaver::Place(
   return places_;
 }
 
-void Interleaver::FindLoops(const RuntimeStack& stack, NativeStack native,
-                            absl::Span<const LoadedRuntime> code) {
+// Nothing marks a loop that only goes on with its caller's frames, but little
+// lies between the two.
+void Interleaver::DropReentries(size_t groups) {
+  constexpr uint32_t kFarthestReentry = 3;
+  for (uint32_t distance = 1; distance <= kFarthestReentry; ++distance) {
+    size_t excess = loops_.size() - std::min(groups, loops_.size());
+    size_t kept = 0;
+    for (size_t i = 0; i < loops_.size(); ++i) {
+      if (excess > 0 && i + 1 < loops_.size() &&
+          loops_[i + 1] - loops_[i] == distance) {
+        --excess;
+      } else {
+        loops_[kept++] = loops_[i];
+      }
+    }
+    loops_.resize(kept);
+  }
+}
+
+size_t Interleaver::FindLoops(const RuntimeStack& stack, NativeStack native,
+                              absl::Span<const LoadedRuntime> code) {
   const auto find = [&](auto is_loop) {
     loops_.clear();
     for (uint32_t i = 0; i < native.frames.size(); ++i) {
@@ -82,22 +107,36 @@ void Interleaver::FindLoops(const RuntimeStack& stack, NativeStack native,
     loop_frame_size_ = std::max(loop_frame_size_,
                                 FrameSize(stack.stack_pointers, loops_.back()));
   }
-  if (!native.is_complete || stack.head.outcome != CAIRN_RUNTIME_WHOLE) return;
+  if (!native.is_complete || stack.head.outcome != CAIRN_RUNTIME_WHOLE)
+    return 0;
 
   const size_t groups = std::ranges::count(stack.frames, CAIRN_ANCHOR_NOT_KNOWN,
                                            &cairn_runtime_frame::anchor);
-  // A call that is just beginning or ending has no frame in the runtime's list.
-  if (loops_.size() == groups + 1 && loops_[0] == 0)
-    loops_.erase(loops_.begin());
-  if (loops_.size() >= groups || loop_frame_size_ == 0) return;
+  if (std::ranges::any_of(code, [](const LoadedRuntime& runtime) {
+        return runtime.build->loop_reenters;
+      })) {
+    DropReentries(groups);
+  }
+  // A call that is just beginning or ending may have only its native frame.
+  if (loops_.size() == groups + 1) loops_.erase(loops_.begin());
+  if (loops_.size() >= groups) return 0;
+  const bool lacks_one = loops_.size() + 1 == groups;
   // Compilers move rarely run code out of its function's symbol. It still has
   // the function's frame.
   find([&](const LoadedRuntime& runtime, uint32_t i) {
     return has_symbol(runtime, i) ||
-           (runtime.Contains(native.frames[i].code()) &&
+           (loop_frame_size_ != 0 &&
+            runtime.Contains(native.frames[i].code()) &&
             FrameSize(stack.stack_pointers, i) == loop_frame_size_);
   });
-  if (loops_.size() != groups) loops_.clear();
+  if (loops_.size() == groups) return 0;
+  // Or it may have only the runtime's.
+  if (lacks_one && stack.frames[0].anchor == CAIRN_ANCHOR_NOT_KNOWN) {
+    find(has_symbol);
+    return 1;
+  }
+  loops_.clear();
+  return 0;
 }
 
 }  // namespace cairn

@@ -25,15 +25,18 @@ struct NativeStack {
 class Interleaver {
  public:
   // For each of the runtime's frames, an index in `native`, or its size for one
-  // that the native walk did not reach. Empty if the two stacks disagree. The
-  // result holds until the next call.
+  // that the native walk did not reach. A leaf whose native call has not begun
+  // is left out. Empty if the two stacks disagree. The result holds until the
+  // next call.
   absl::Span<const uint32_t> Place(const RuntimeStack& stack,
                                    NativeStack native,
                                    absl::Span<const LoadedRuntime> code);
 
  private:
-  void FindLoops(const RuntimeStack& stack, NativeStack native,
-                 absl::Span<const LoadedRuntime> code);
+  // Returns how many groups at the leaf have no loop: 0 or 1.
+  size_t FindLoops(const RuntimeStack& stack, NativeStack native,
+                   absl::Span<const LoadedRuntime> code);
+  void DropReentries(size_t groups);
 
   uint32_t loop_frame_size_ = 0;  // Once it has been seen.
   std::vector<uint32_t> loops_;   // The native frames in the loop.

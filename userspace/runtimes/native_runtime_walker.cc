@@ -10,6 +10,7 @@ namespace {
 
 struct NativeWalk : cairn_runtime_walk {
   const cairn::RuntimeThread* thread;
+  cairn_site site;  // One walk has little use for more.
 };
 
 const cairn::RuntimeThread& ThreadOf(cairn_runtime_walk* walk) {
@@ -37,6 +38,17 @@ CAIRN_INLINE bool cairn_send_definition(cairn_runtime_walk* walk) {
   return definition.has_value();
 }
 
+CAIRN_INLINE cairn_site* cairn_site_entry(cairn_runtime_walk* walk,
+                                          uint64_t /*hash*/) {
+  return &static_cast<NativeWalk*>(walk)->site;
+}
+
+CAIRN_INLINE bool cairn_find_taught_place(cairn_runtime_walk* walk,
+                                          cairn_taught_place* place) {
+  *place = ThreadOf(walk).taught.value_or(cairn_taught_place());
+  return ThreadOf(walk).taught.has_value();
+}
+
 namespace cairn {
 
 RuntimeStack WalkRuntime(const RuntimeThread& thread, uint32_t max_depth,
@@ -45,6 +57,7 @@ RuntimeStack WalkRuntime(const RuntimeThread& thread, uint32_t max_depth,
   walk->thread = &thread;
   walk->thread_pointer = thread.thread_pointer;
   walk->stack_pointer = thread.stack_pointer;
+  walk->thread_id = thread.id;
   frames.resize(max_depth);
   if (cairn_begin_runtime_walk(walk.get())) {
     for (uint32_t left = cairn_most_runtime_turns(max_depth); left > 0;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -17,6 +18,8 @@ struct RuntimeThread {
   absl::FunctionRef<bool(uint64_t address, void* to, size_t size)> read;
   absl::FunctionRef<bool(uint64_t key)> is_defined;
   absl::FunctionRef<void(const Definition&)> define;
+  uint32_t id = 0;
+  std::optional<cairn_taught_place> taught;
 };
 
 // Runs the walker that BPF runs, over a thread that is not running. The result

@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <atomic>
 
-#include "userspace/runtimes/hotspot/hotspot.h"
-#include "userspace/runtimes/python/python.h"
-#include "userspace/runtimes/v8/v8.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 
 namespace cairn {
 
 absl::Span<const Runtime* const> AllRuntimes() {
-  static const Runtime* const kRuntimes[] = {&PythonRuntime(),
-                                             &HotSpotRuntime(), &V8Runtime()};
+#define CAIRN_ADDRESS_OF_RUNTIME(name, Name, NAME) &Name##Runtime(),
+  static const Runtime* const kRuntimes[] = {
+      CAIRN_RUNTIMES(CAIRN_ADDRESS_OF_RUNTIME)};
   return kRuntimes;
 }
 
@@ -34,11 +35,33 @@ uint64_t NewFunctionId() {
   return ++last;
 }
 
+void RuntimeBuild::SetLoop(const ElfFile& file, ElfAddress start,
+                           uint64_t size) {
+  loop_start = ToFileOffset(file.segments(), start).value_or(FileOffset());
+  loop_size = size;
+}
+
 uint32_t RuntimeFunction::LineAt(int32_t position) const {
-  if (position < 0) return first_line;
+  if (positions_are_lines) return std::max(position, 0);
+  if (position < 0 && origin == 0) return first_line;
   const auto range = std::ranges::upper_bound(
-      lines, static_cast<uint32_t>(position), {}, &LineRange::end);
+      lines, static_cast<uint32_t>(position) - origin, {}, &LineRange::end);
   return range == lines.end() ? 0 : range->line;
+}
+
+std::string TextOf(const Definition::Part& part) {
+  return absl::StrCat(part.bytes,
+                      part.is_cut && !part.bytes.empty() ? "…" : "");
+}
+
+bool IsNamedIn(absl::string_view function,
+               absl::Span<const absl::string_view> patterns) {
+  // A compiler's copies and parts have suffixes: ".cold", ".lto_priv.0".
+  const absl::string_view name = function.substr(0, function.find('.'));
+  return std::ranges::any_of(patterns, [&](absl::string_view pattern) {
+    return absl::ConsumeSuffix(&pattern, "*") ? absl::StartsWith(name, pattern)
+                                              : name == pattern;
+  });
 }
 
 }  // namespace cairn

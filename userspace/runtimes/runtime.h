@@ -3,6 +3,7 @@
 
 // The interface between cairn and each language runtime that it knows.
 
+#include <array>
 #include <bitset>
 #include <cstdint>
 #include <functional>
@@ -23,6 +24,8 @@ struct LoadedRuntime;
 
 // What is known of a binary that holds a runtime.
 struct RuntimeBuild {
+  void SetLoop(const ElfFile& file, ElfAddress start, uint64_t size);
+
   // The walker tells a runtime's version from its memory alone. Its frames
   // count only if it arrived at one of these variants.
   std::bitset<256> variants;
@@ -34,6 +37,12 @@ struct RuntimeBuild {
   // The code of the interpreter's loop; empty if no symbol gives it.
   FileOffset loop_start;
   uint64_t loop_size = 0;
+  // Whether the loop may go on in a second native call of itself.
+  bool loop_reenters = false;
+  // For an interpreter whose state no thread's storage leads to, so that BPF
+  // must be taught; see cairn_taught_place. It has one variant.
+  using Globals = std::array<ElfAddress, 2>;
+  std::optional<Globals> globals;
 };
 
 struct RuntimeFunction {
@@ -50,7 +59,17 @@ struct RuntimeFunction {
   std::string file;
   uint32_t first_line = 0;
   std::vector<LineRange> lines;
+  uint32_t origin = 0;  // The position that those count from.
+  bool positions_are_lines = false;
 };
+
+// For names of one byte a character. One that was cut ends in an ellipsis.
+std::string TextOf(const Definition::Part& part);
+
+// Whether a native function has one of these names. A final `*` stands for any
+// ending.
+bool IsNamedIn(absl::string_view function,
+               absl::Span<const absl::string_view> patterns);
 
 // For RuntimeFrame::function_id. Each call gives another.
 uint64_t NewFunctionId();
@@ -82,9 +101,15 @@ class Runtime {
                                  absl::string_view file) const = 0;
   // The path of a function's source, from the file name that its frames have.
   // A relative one counts from the top of a source tree.
-  virtual std::string SourcePath(absl::string_view function,
-                                 absl::string_view file) const = 0;
+  virtual std::string SourcePath(absl::string_view /*function*/,
+                                 absl::string_view file) const {
+    return std::string(file);
+  }
 };
+
+// Each runtime's folder defines one, such as PythonRuntime().
+#define CAIRN_DECLARE_RUNTIME(name, Name, NAME) const Runtime& Name##Runtime();
+CAIRN_RUNTIMES(CAIRN_DECLARE_RUNTIME)
 
 absl::Span<const Runtime* const> AllRuntimes();
 // Null if this release knows no such runtime.

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "userspace/runtimes/native_runtime_walker.h"
+#include "userspace/runtimes/taught_places.h"
 
 namespace cairn {
 
@@ -24,6 +25,19 @@ bool RuntimeStacks::KnownProcess::Accepts(
     is_contradicted = true;
   }
   return !is_contradicted && RuntimeWithId(head.runtime) != nullptr;
+}
+
+bool RuntimeStacks::KnownProcess::WasInterpreting(NativeStack native) const {
+  return std::ranges::any_of(loaded.mappings, [&](const LoadedRuntime& code) {
+    return code.build->variants.any() &&
+           std::ranges::any_of(native.frames, [&](NativeFrame frame) {
+             return code.IsInLoop(frame.code());
+           });
+  });
+}
+
+void RuntimeStacks::Expect(Process& process) {
+  TeachPrograms(builds_.Find(process, process.pid), tables_);
 }
 
 RuntimeStacks::KnownProcess& RuntimeStacks::Known(uint32_t pid,
@@ -103,6 +117,12 @@ RuntimeStacks::Result RuntimeStacks::Resolve(Process& process,
         known.vm->Name(task.tid, stack.vm_frames, native, frames_);
     return {frames_, outcome};
   }
+  if (stack.head.outcome == CAIRN_RUNTIME_NOT_FOUND) {
+    TeachPrograms(known.loaded, tables_);
+    TeachProcess(known.loaded, task, tables_);
+    if (known.WasInterpreting(native))
+      return {.outcome = Counter::kLanguageBroken};
+  }
   if (!known.Accepts(stack.head)) return {};
   if (stack.head.outcome == CAIRN_RUNTIME_BROKEN) {
     return {.outcome = Counter::kLanguageBroken};
@@ -119,12 +139,14 @@ RuntimeStacks::Result RuntimeStacks::Name(KnownProcess& known,
                                           absl::Span<const uint32_t> places) {
   const absl::string_view module =
       RuntimeWithId(stack.head.runtime)->module_path();
-  Counter outcome = stack.head.was_mended ? Counter::kLanguageMended
-                                          : Counter::kLanguageWhole;
+  const absl::Span<const cairn_runtime_frame> frames =
+      stack.frames.last(places.size());
+  Counter outcome = stack.head.was_mended || frames.size() < stack.frames.size()
+                        ? Counter::kLanguageMended
+                        : Counter::kLanguageWhole;
   frames_.clear();
-  for (size_t i = 0; i < stack.frames.size(); ++i) {
-    const DefinedFunctions::Entry* entry =
-        known.functions.Use(stack.frames[i].key);
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const DefinedFunctions::Entry* entry = known.functions.Use(frames[i].key);
     if (entry == nullptr) {
       frames_.push_back({.runtime = module,
                          .function = "[unknown]",
@@ -135,8 +157,8 @@ RuntimeStacks::Result RuntimeStacks::Name(KnownProcess& known,
     const RuntimeFunction& function = entry->function;
     frames_.push_back(
         {module, function.name, function.file, function.first_line,
-         function.LineAt(static_cast<int32_t>(stack.frames[i].position)),
-         places[i], entry->id});
+         function.LineAt(static_cast<int32_t>(frames[i].position)), places[i],
+         entry->id});
   }
   if (stack.head.outcome == CAIRN_RUNTIME_TRUNCATED) {
     frames_.push_back({.runtime = module,
@@ -163,9 +185,9 @@ RuntimeStack RuntimeStacks::WalkSleeper(
     definition.address_space = event.task.address_space;
     Define(definition);
   };
-  return WalkRuntime(
-      {event.thread_pointer, event.sleeper->sp, read, is_defined, define},
-      max_depth_, frames);
+  return WalkRuntime({event.thread_pointer, event.sleeper->sp, read, is_defined,
+                      define, event.task.tid, PlaceInProcess(known.loaded)},
+                     max_depth_, frames);
 }
 
 void RuntimeStacks::Sweep() {

@@ -23,8 +23,9 @@ namespace cairn {
 // BPF finds and walks a runtime by itself, and sends each function's definition
 // ahead of its first sample. This class keeps those for each process. It also
 // answers BPF: a process whose binaries hold no runtime, or one of an unknown
-// version, is not searched again. A virtual machine's frames go to the
-// process's VmProcess instead. Not thread-safe.
+// version, is not searched again, and one that no search can find is taught. A
+// virtual machine's frames go to the process's VmProcess instead. Not
+// thread-safe.
 class RuntimeStacks {
  public:
   struct Result {
@@ -41,6 +42,8 @@ class RuntimeStacks {
         builds_(processes, binaries, std::move(warn), walks_interpreters),
         max_depth_(max_depth) {}
 
+  // Teaches BPF ahead of a process's first sample, if its program needs that.
+  void Expect(Process& process);
   void Define(const Definition& definition);
 
   // For every sample that has a process. The frames hold until the next call.
@@ -76,6 +79,7 @@ class RuntimeStacks {
 
     bool NeedsSearching() const;
     bool Accepts(const cairn_runtime_stack& head) const;
+    bool WasInterpreting(NativeStack native) const;
   };
 
   KnownProcess& Known(uint32_t pid, uint64_t address_space);

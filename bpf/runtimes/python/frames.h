@@ -180,7 +180,7 @@ CAIRN_INLINE bool python_take_frame(struct cairn_runtime_walk* walk) {
       walk->frame.anchor = CAIRN_ANCHOR_NOT_KNOWN;
     }
     walk->has_frame = true;
-    return frame.type == walk->place.types[PYTHON_FRAME];
+    return frame.type == walk->place.addresses[PYTHON_FRAME];
   }
   python->group_is_open = true;
   if (!python_place_in_code(walk, &frame, &python->codes[index])) return false;

@@ -3,7 +3,7 @@
 
 #include "bpf/runtimes/python/layout.h"
 
-// Indexes of cairn_runtime_place.types.
+// Indexes of cairn_runtime_place.addresses.
 enum python_type {
   PYTHON_CODE,
   PYTHON_STRING,
@@ -31,10 +31,7 @@ struct python_walk {
   uint64_t outer_cframe;
   uint8_t group_is_open;
   uint8_t may_be_entering;
-  // The contents of the string or bytes object that was opened last.
-  struct cairn_definition_part part;
-  uint64_t contents;
-  uint64_t contents_in_object;  // How many bytes of them have been read.
+  uint8_t character_shift;  // Of the string that was found last.
 
   // Objects cannot change during one walk, so each is read once. Between walks
   // nothing is kept, since an address may by then hold another object.

@@ -74,7 +74,7 @@ CAIRN_ROUTINE int python_fits_layout(struct cairn_runtime_walk* walk,
           layout->least_entry_owner) {
     frame = cairn_peek(walk, frame + layout->frame_previous);
   }
-  uint64_t* types = walk->place.types;
+  uint64_t* types = walk->place.addresses;
   if (layout->frame_object_size != 0) {
     types[PYTHON_FRAME] =
         python_type_like(walk, frame, 0, layout->frame_object_size);
@@ -92,12 +92,8 @@ CAIRN_ROUTINE int python_fits_layout(struct cairn_runtime_walk* walk,
   return types[PYTHON_STRING] != 0 && types[PYTHON_BYTES] != 0;
 }
 
-CAIRN_ROUTINE int python_recognize(struct cairn_runtime_walk* walk,
-                                   uint64_t pointer) {
-  if (!walk ||
-      !cairn_copy_memory(walk, walk->object, PYTHON_THREAD_HEAD, pointer)) {
-    return false;
-  }
+CAIRN_ROUTINE int python_recognize(struct cairn_runtime_walk* walk) {
+  if (!walk) return false;
 #pragma unroll
   for (uint64_t variant = 0; variant < CAIRN_PYTHON_LAYOUTS; ++variant) {
     if (python_is_own_thread(walk, &cairn_python_layouts[variant]) &&

@@ -15,11 +15,17 @@ namespace {
 
 void Define(FuzzedDataProvider& input) {
   const std::string name = input.ConsumeRandomLengthString();
+  const std::string owner = input.ConsumeRandomLengthString();
+  const std::string index = input.ConsumeRandomLengthString();
   const std::string lines = input.ConsumeRandomLengthString();
   const cairn::Definition definition{
       .variant = input.ConsumeIntegralInRange<uint8_t>(0, 15),
+      .traits = input.ConsumeIntegral<uint8_t>(),
       .first_line = input.ConsumeIntegral<int32_t>(),
+      .origin = input.ConsumeIntegral<uint32_t>(),
+      .owner = {owner, 1, input.ConsumeBool()},
       .name = {name, input.PickValueInArray<uint8_t>({1, 2, 4})},
+      .line_index = {index, 1, input.ConsumeBool()},
       .lines = {lines, 1, input.ConsumeBool()}};
   for (const cairn::Runtime* runtime : cairn::AllRuntimes()) {
     runtime->Decode(definition).LineAt(input.ConsumeIntegral<int32_t>());
@@ -36,15 +42,15 @@ void Place(FuzzedDataProvider& input) {
     stack_pointers.push_back(input.ConsumeIntegral<uint8_t>());
   }
   const cairn::LoadedRuntime code{
-      .build = std::make_shared<cairn::RuntimeBuild>(
-          cairn::RuntimeBuild{.loop_size = 64}),
+      .build = std::make_shared<cairn::RuntimeBuild>(cairn::RuntimeBuild{
+          .loop_size = 64, .loop_reenters = input.ConsumeBool()}),
       .end = cairn::RuntimeAddress(128)};
   cairn::Interleaver interleaver;
   const auto places = interleaver.Place(
       {{.outcome = CAIRN_RUNTIME_WHOLE}, frames, stack_pointers},
       {native, input.ConsumeBool()}, {&code, 1});
   if (places.empty()) return;
-  if (places.size() != frames.size() || !std::ranges::is_sorted(places) ||
+  if (frames.size() - places.size() > 1 || !std::ranges::is_sorted(places) ||
       places.back() > native.size()) {
     abort();
   }

@@ -1,4 +1,4 @@
-#include "userspace/runtimes/hotspot/hotspot.h"
+// The Java virtual machine of OpenJDK.
 
 #include <algorithm>
 #include <memory>

@@ -1,8 +1,6 @@
 #include "userspace/runtimes/python/dispatch.h"
 
-#include <algorithm>
-
-#include "absl/strings/match.h"
+#include "userspace/runtimes/runtime.h"
 
 // The names are those that CPython 3.8 to 3.15 have on the native stack between
 // a caller and its callee, inlined functions included. A function that does
@@ -13,23 +11,23 @@ namespace {
 
 constexpr absl::string_view kPrefixes[] = {
     // The loop. Built for tail calls, it has a function for each instruction.
-    "PyEval_Eval", "_PyEval_Eval", "_PyEval_Vector", "_TAIL_CALL_",
+    "PyEval_Eval*", "_PyEval_Eval*", "_PyEval_Vector*", "_TAIL_CALL_*",
     // The trampolines of `python -X perf`, which repeat a function's name.
-    "py::", "py_trampoline_evaluator", "_Py_trampoline_func_start",
+    "py::*", "py_trampoline_evaluator*", "_Py_trampoline_func_start*",
     // Calls.
-    "PyObject_Vectorcall", "_PyObject_Vectorcall", "_PyObject_FastCall",
-    "PyObject_CallFunction", "_PyObject_CallFunction", "PyObject_CallMethod",
-    "_PyObject_CallMethod", "_PyObject_CallNoArg", "_PyObject_MaybeCallSpecial",
-    "PyEval_Call", "_PyVectorcall_Call", "_Py_VectorCall", "_Py_BuiltinCall",
-    "_Py_CallBuiltin", "_PyCallMethodDescriptor", "cfunction_vectorcall_",
-    "cfunction_call", "method_vectorcall", "maybe_call_special_",
-    "call_unbound",
+    "PyObject_Vectorcall*", "_PyObject_Vectorcall*", "_PyObject_FastCall*",
+    "PyObject_CallFunction*", "_PyObject_CallFunction*", "PyObject_CallMethod*",
+    "_PyObject_CallMethod*", "_PyObject_CallNoArg*",
+    "_PyObject_MaybeCallSpecial*", "PyEval_Call*", "_PyVectorcall_Call*",
+    "_Py_VectorCall*", "_Py_BuiltinCall*", "_Py_CallBuiltin*",
+    "_PyCallMethodDescriptor*", "cfunction_vectorcall_*", "cfunction_call*",
+    "method_vectorcall*", "maybe_call_special_*", "call_unbound*",
     // From an operator to the method that implements it, and back.
-    "PyNumber_", "slot_tp_", "_Py_slot_tp_", "slot_nb_", "slot_sq_", "slot_mp_",
-    "slot_am_", "wrapperdescr_",
+    "PyNumber_*", "slot_tp_*", "_Py_slot_tp_*", "slot_nb_*", "slot_sq_*",
+    "slot_mp_*", "slot_am_*", "wrapperdescr_*",
     // Resuming generators and coroutines.
-    "gen_send", "gen_throw", "gen_iternext", "async_gen_asend_",
-    "async_gen_athrow_", "coro_wrapper_"};
+    "gen_send*", "gen_throw*", "gen_iternext*", "async_gen_asend_*",
+    "async_gen_athrow_*", "coro_wrapper_*"};
 
 constexpr absl::string_view kNames[] = {
     // Calls.
@@ -63,12 +61,7 @@ constexpr absl::string_view kNames[] = {
 }  // namespace
 
 bool IsDispatch(absl::string_view function) {
-  // A compiler's copies and parts have suffixes: ".cold", ".lto_priv.0".
-  const absl::string_view name = function.substr(0, function.find('.'));
-  return std::ranges::count(kNames, name) > 0 ||
-         std::ranges::any_of(kPrefixes, [&](absl::string_view prefix) {
-           return absl::StartsWith(name, prefix);
-         });
+  return IsNamedIn(function, kNames) || IsNamedIn(function, kPrefixes);
 }
 
 }  // namespace cairn::python

@@ -1,4 +1,4 @@
-#include "userspace/runtimes/python/python.h"
+// CPython. Its walker is in bpf/runtimes/python/.
 
 #include <utf8cpp/utf8.h>
 
@@ -17,6 +17,7 @@
 #include "userspace/elf/exported_symbol.h"
 #include "userspace/runtimes/python/dispatch.h"
 #include "userspace/runtimes/python/line_table.h"
+#include "userspace/runtimes/runtime.h"
 
 namespace cairn {
 namespace {
@@ -83,9 +84,7 @@ class Python : public Runtime {
     }
     if (const auto loop =
             FindExportedSymbol(file, "_PyEval_EvalFrameDefault")) {
-      build.loop_start =
-          ToFileOffset(file.segments(), loop->address).value_or(FileOffset());
-      build.loop_size = loop->size;
+      build.SetLoop(file, loop->address, loop->size);
     }
     return build;
   }

@@ -1,4 +1,4 @@
-#include "userspace/runtimes/v8/v8.h"
+// The JavaScript engine of Node.
 
 #include <re2/re2.h>
 
