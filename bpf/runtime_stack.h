@@ -4,6 +4,7 @@
 // Adds a language runtime's frames to the current task's sample.
 
 #include "bpf/dialect.h"
+#include "bpf/runtimes/sites.h"
 #include "bpf/runtimes/walker.h"
 #include "bpf/stack_copy.h"
 #include "bpf/state.h"
@@ -67,8 +68,8 @@ CAIRN_INLINE bool cairn_find_taught_place(struct cairn_runtime_walk* walk,
                                              task->mm->end_data - start);
   *place = runtime_tables.programs[cairn_program_slot(shape)];
   if (place->seal == cairn_seal_place(place, shape)) {
-    place->globals[0] += start;
-    place->globals[1] += start;
+    place->numbers[0] += start;
+    place->numbers[1] += start;
     return true;
   }
   *place =
@@ -137,6 +138,26 @@ __noinline int begin_runtime_stack(struct cairn_scratch* scratch,
   return true;
 }
 
+// It asks about once a second for each page, since the address may be forged.
+__noinline int ask_for_absent_name(struct cairn_scratch* scratch,
+                                   struct cairn_runtime_walk* walk) {
+  if (!scratch || !walk) return false;
+  struct cairn_definition* request = &walk->definition;
+  const uint64_t tag =
+      cairn_mix(walk->place.process + (scratch->sample.head.time_ns >> 30),
+                request->absent_name / CAIRN_PAGE_SIZE);
+  if (cairn_recall_number(walk, tag) != 0) return false;
+  cairn_remember_number(walk, tag, 1);
+  request->key = 0;
+#pragma unroll
+  for (int i = 0; i < CAIRN_SOURCES; ++i) {
+    request->parts[i] = (struct cairn_definition_part){.character_size = 1};
+  }
+  return has_room_for_pages(0) &&
+         bpf_ringbuf_output(own_ring(), request, sizeof(*request),
+                            BPF_RB_FORCE_WAKEUP) == 0;
+}
+
 struct runtime_env {
   struct cairn_runtime_walk* walk;
   struct cairn_runtime_frame* frames;
@@ -163,6 +184,8 @@ CAIRN_INLINE void add_runtime_stack(struct cairn_scratch* scratch) {
   if (begin_runtime_stack(scratch, env.walk)) {
     bpf_loop(cairn_most_runtime_turns(settings.max_depth), take_runtime_turn,
              &env, 0);
+    if (env.walk->definition.absent_name != 0)
+      ask_for_absent_name(scratch, env.walk);
   }
   cairn_end_runtime_walk(env.walk);
   *stack = env.walk->stack;

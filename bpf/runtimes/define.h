@@ -14,6 +14,15 @@
 // No name is this long, so such a length is not a string's.
 #define CAIRN_ABSURD_LENGTH (1 << 24)
 
+// BPF cannot bring in a page, and a forked process has none of a file or of
+// shared memory until it touches them. So this notes where a name failed.
+CAIRN_INLINE bool cairn_copy_name(struct cairn_runtime_walk* walk, void* to,
+                                  uint64_t size, uint64_t address) {
+  if (cairn_copy_memory(walk, to, size, address)) return true;
+  walk->definition.absent_name = address;
+  return false;
+}
+
 // Reads at least `head_size` bytes of a string into walk->object.
 CAIRN_INLINE bool cairn_open_string(struct cairn_runtime_walk* walk,
                                     uint64_t address, uint64_t head_size) {
@@ -24,7 +33,7 @@ CAIRN_INLINE bool cairn_open_string(struct cairn_runtime_walk* walk,
   walk->opened.address = address;
   walk->opened.size = size;
   return cairn_may_be_pointer(address) &&
-         cairn_copy_memory(walk, walk->object, size, address);
+         cairn_copy_name(walk, walk->object, size, address);
 }
 
 CAIRN_INLINE void cairn_clear_sources(struct cairn_runtime_walk* walk) {
@@ -47,7 +56,7 @@ CAIRN_ROUTINE uint64_t cairn_hash_found(struct cairn_runtime_walk* walk) {
     CAIRN_OPAQUE(size);
     if (size > CAIRN_LONGEST_NAME) size = CAIRN_LONGEST_NAME;
     offset = 0;
-    if (!cairn_copy_memory(walk, walk->object, size, walk->found.address))
+    if (!cairn_copy_name(walk, walk->object, size, walk->found.address))
       return 0;
   }
   walk->opened.size = 0;
@@ -72,7 +81,7 @@ CAIRN_ROUTINE int cairn_append(struct cairn_runtime_walk* walk,
   CAIRN_OPAQUE(used);
   CAIRN_OPAQUE(size);
   if (used > CAIRN_MOST_BEFORE_LINES || size > CAIRN_LONGEST_LINE_TABLE ||
-      !cairn_copy_memory(walk, &walk->definition_bytes[used], size, address)) {
+      !cairn_copy_name(walk, &walk->definition_bytes[used], size, address)) {
     walk->part.size = 0;
     walk->part.is_cut = true;
     return false;
@@ -96,12 +105,11 @@ CAIRN_ROUTINE uint64_t cairn_define(struct cairn_runtime_walk* walk,
   if (!walk) return 0;
   if (cairn_is_defined(walk, key)) return key;
   walk->definition_size = 0;
-  if (!cairn_append_source(walk, CAIRN_OWNER, CAIRN_LONGEST_NAME) ||
-      !cairn_append_source(walk, CAIRN_NAME, CAIRN_LONGEST_NAME)) {
-    return 0;
-  }
-  // BPF cannot bring in a page. What lacks one gets a key of its own, so that
-  // the next sample tries for the whole again.
+  // What lacks a part gets a key of its own, so that the next sample tries for
+  // the whole again.
+  if (!cairn_append_source(walk, CAIRN_OWNER, CAIRN_LONGEST_NAME))
+    key = cairn_mix(key, CAIRN_OWNER);
+  if (!cairn_append_source(walk, CAIRN_NAME, CAIRN_LONGEST_NAME)) return 0;
   if (!cairn_append_source(walk, CAIRN_FILE, CAIRN_LONGEST_NAME))
     key = cairn_mix(key, CAIRN_FILE);
   if (!cairn_append_source(walk, CAIRN_LINE_INDEX, CAIRN_LONGEST_LINE_INDEX))

@@ -17,17 +17,16 @@ CAIRN_INLINE uint64_t cairn_site_check(const struct cairn_site* site,
 }
 
 CAIRN_INLINE struct cairn_site cairn_copy_site(struct cairn_runtime_walk* walk,
-                                               uint64_t where) {
-  const volatile struct cairn_site* entry = cairn_site_entry(walk, where);
+                                               uint64_t tag) {
+  const volatile struct cairn_site* entry = cairn_site_entry(walk, tag);
   const struct cairn_site site = {entry->check, entry->key, entry->note, 0};
   return site;
 }
 
 CAIRN_INLINE void cairn_store_site(struct cairn_runtime_walk* walk,
-                                   uint64_t where, uint64_t tag, uint64_t key,
-                                   uint64_t note) {
+                                   uint64_t tag, uint64_t key, uint64_t note) {
   const struct cairn_site site = {0, key, note, 0};
-  struct cairn_site* entry = cairn_site_entry(walk, where);
+  struct cairn_site* entry = cairn_site_entry(walk, tag);
   entry->check = cairn_site_check(&site, tag);
   entry->key = key;
   entry->note = note;
@@ -45,7 +44,7 @@ CAIRN_INLINE bool cairn_recall_frame(struct cairn_runtime_walk* walk,
 
 CAIRN_INLINE void cairn_remember_frame(struct cairn_runtime_walk* walk,
                                        uint64_t tag) {
-  cairn_store_site(walk, tag, tag, walk->frame.key, walk->frame.position);
+  cairn_store_site(walk, tag, walk->frame.key, walk->frame.position);
 }
 
 // For any other number that is costly to find. 0 if it is not known.
@@ -57,7 +56,7 @@ CAIRN_INLINE uint64_t cairn_recall_number(struct cairn_runtime_walk* walk,
 
 CAIRN_INLINE void cairn_remember_number(struct cairn_runtime_walk* walk,
                                         uint64_t tag, uint64_t number) {
-  cairn_store_site(walk, tag, tag, 0, number);
+  cairn_store_site(walk, tag, 0, number);
 }
 
 #endif  // CAIRN_BPF_RUNTIMES_SITES_H_

@@ -17,12 +17,13 @@ CAIRN_ROUTINE int cairn_begin_at_place(struct cairn_runtime_walk* walk) {
 
 CAIRN_INLINE bool cairn_go_to_taught_place(struct cairn_runtime_walk* walk) {
   struct cairn_taught_place taught;
-  if (!cairn_find_taught_place(walk, &taught)) return false;
+  if (!cairn_find_taught_place(walk, &taught) || !taught.has_globals)
+    return false;
   walk->place.slot.hop_count = CAIRN_GLOBAL_SLOT;
   walk->place.runtime = taught.runtime;
   walk->place.variant = taught.variant;
-  walk->place.addresses[0] = taught.globals[0];
-  walk->place.addresses[1] = taught.globals[1];
+  walk->place.addresses[0] = taught.numbers[0];
+  walk->place.addresses[1] = taught.numbers[1];
   return true;
 }
 

@@ -83,7 +83,8 @@ struct cairn_definition_part {
 CAIRN_ASSERT_SIZE(cairn_definition_part, 4);
 
 // A record that comes ahead of the first sample with its key. The bytes of its
-// parts follow, in order and with no gap.
+// parts follow, in order and with no gap. One with no key only asks userspace
+// to bring in the page of `absent_name`.
 struct cairn_definition {
   uint8_t kind;
   uint8_t runtime;
@@ -96,29 +97,34 @@ struct cairn_definition {
   uint32_t origin;  // The position at which its code begins.
   struct cairn_definition_part parts[CAIRN_SOURCES];
   uint32_t padding;
+  uint64_t absent_name;
 };
-CAIRN_ASSERT_SIZE(cairn_definition, 56);
+CAIRN_ASSERT_SIZE(cairn_definition, 64);
 CAIRN_ASSERT_OFFSET(cairn_definition, pid, 4);
 CAIRN_ASSERT_OFFSET(cairn_definition, address_space, 8);
 CAIRN_ASSERT_OFFSET(cairn_definition, key, 16);
 CAIRN_ASSERT_OFFSET(cairn_definition, first_line, 24);
 CAIRN_ASSERT_OFFSET(cairn_definition, origin, 28);
 CAIRN_ASSERT_OFFSET(cairn_definition, parts, 32);
+CAIRN_ASSERT_OFFSET(cairn_definition, absent_name, 56);
 
-// Where an interpreter is that keeps its state in global variables. No search
-// can find those, so userspace teaches it.
+// What only an interpreter's binary tells, so that userspace must teach it.
 struct cairn_taught_place {
   uint64_t seal;
-  uint64_t globals[2];  // The first points at the state.
-  uint32_t runtime;
-  uint32_t variant;
+  uint64_t numbers[2];
+  uint8_t runtime;
+  uint8_t variant;
+  // The numbers are the addresses of variables, and the first points at the
+  // state. Otherwise a search finds that, and they are up to the runtime.
+  uint8_t has_globals;
+  uint8_t padding[5];
 };
 CAIRN_ASSERT_SIZE(cairn_taught_place, 32);
 
 // It shows whom a place is for, and that it has been read whole.
 CAIRN_INLINE uint64_t cairn_seal_place(const struct cairn_taught_place* place,
                                        uint64_t whose) {
-  return whose ^ place->globals[0] ^ place->globals[1] << 16 ^
+  return whose ^ place->numbers[0] ^ place->numbers[1] << 16 ^
          (uint64_t)place->variant << 56 ^ place->runtime;
 }
 

@@ -5,7 +5,7 @@
 // Some runtimes' headers hide stdio.h, or have a copy of it.
 #define PRINT __builtin_printf
 
-#define FIELD(name, value) PRINT("     ." #name " = %zu,\n", (size_t)(value))
+#define FIELD(name, value) PRINT("     ." #name " = %ld,\n", (long)(value))
 #define OFFSET(name, type, member) FIELD(name, offsetof(type, member))
 
 // For a member that comes after a struct of the C library, whose size depends

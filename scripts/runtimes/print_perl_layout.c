@@ -72,8 +72,8 @@ static void print_ops(void) {
   OFFSET(op_sequence, COP, cop_seq);
   FIELD(slot_size, OPSLOT_HEADER);
   OFFSET(slot_distance, OPSLOT, opslot_offset);
-  FIELD(slab_head,
-        offsetof(OPSLAB, opslab_slots) - offsetof(OPSLAB, opslab_head));
+  OPSLOT* slot = (OPSLOT*)&(char[1024]){0}[512];
+  FIELD(slab_head, (char*)slot - (char*)&OpSLAB(&slot->opslot_op));
   FIELD(statement_to_scope, OP_SCOPE - OP_NEXTSTATE);
   OP_BITS(op_type_mask, op_type, ~0);
   OP_BITS(in_slab_flag, op_slabbed, 1);

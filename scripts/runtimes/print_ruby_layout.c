@@ -28,6 +28,7 @@ static void print_stack(void) {
   FIELD(kind_mask, VM_FRAME_MAGIC_MASK);
   FIELD(is_method, VM_FRAME_MAGIC_METHOD);
   FIELD(is_block, VM_FRAME_MAGIC_BLOCK);
+  FIELD(is_eval, VM_FRAME_MAGIC_EVAL);
   FIELD(is_rescue, VM_FRAME_MAGIC_RESCUE);
   FIELD(is_c_method, VM_FRAME_MAGIC_CFUNC);
   FIELD(is_c_block, VM_FRAME_MAGIC_IFUNC);
@@ -48,6 +49,7 @@ static void print_code(void) {
   OFFSET(body_lines, body_t, insns_info.body);
   OFFSET(body_line_count, body_t, insns_info.size);
   OFFSET(body_line_index, body_t, insns_info.succ_index_table);
+  OFFSET(body_parent, body_t, parent_iseq);
   OFFSET(body_outermost, body_t, local_iseq);
   FIELD(line_size, sizeof(struct iseq_insn_info_entry));
   OFFSET(method_definition, rb_method_entry_t, def);

@@ -38,7 +38,8 @@ std::optional<Definition> DecodeDefinition(absl::string_view record) {
                               .name = part(CAIRN_NAME),
                               .file = part(CAIRN_FILE),
                               .line_index = part(CAIRN_LINE_INDEX),
-                              .lines = part(CAIRN_LINES)};
+                              .lines = part(CAIRN_LINES),
+                              .absent_name = head.absent_name};
   if (!reader.ok() || !reader.empty()) return std::nullopt;
   return definition;
 }

@@ -46,6 +46,7 @@ struct Definition {
   Part file;
   Part line_index;
   Part lines;
+  uint64_t absent_name = 0;  // All that counts if there is no key.
 };
 
 // Both point into the bytes, which are 8-byte aligned. There is no result if

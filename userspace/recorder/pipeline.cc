@@ -99,7 +99,7 @@ void Pipeline::Handle(SampleEvent event) {
     const RuntimeStacks::Result named = runtimes_->Resolve(
         *user->process, event.task, stack.runtime,
         {stack.frames, stack.stop_reason == CAIRN_STOP_COMPLETE,
-         stack.stop_reason == CAIRN_STOP_DEPTH_LIMIT});
+         stack.stop_reason == CAIRN_STOP_DEPTH_LIMIT, &user->process->memory});
     event.runtime_frames = named.frames;
     if (named.outcome) account_.Count(*named.outcome);
   }

@@ -25,6 +25,13 @@ std::optional<uint32_t> FrameThatHolds(
   return std::nullopt;
 }
 
+bool IsGenerated(NativeStack native, size_t i) {
+  const Mapping* mapping = native.memory->Find(native.frames[i].code());
+  if (mapping == nullptr || mapping->file == nullptr) return mapping != nullptr;
+  const Binary* binary = mapping->file->binary.get();
+  return binary != nullptr && binary->module.kind == ModuleKind::kJit;
+}
+
 bool HasAnchor(const cairn_runtime_frame& frame) {
   return frame.anchor != CAIRN_GROUP_GOES_ON &&
          frame.anchor != CAIRN_ANCHOR_NOT_KNOWN &&
@@ -125,6 +132,7 @@ size_t Interleaver::FindLoops(const RuntimeStack& stack, NativeStack native,
   // the function's frame.
   find([&](const LoadedRuntime& runtime, uint32_t i) {
     return has_symbol(runtime, i) ||
+           (runtime.build->loop_jumps_to_jit && IsGenerated(native, i)) ||
            (loop_frame_size_ != 0 &&
             runtime.Contains(native.frames[i].code()) &&
             FrameSize(stack.stack_pointers, i) == loop_frame_size_);

@@ -15,6 +15,7 @@ struct NativeStack {
   absl::Span<const NativeFrame> frames;  // Leaf first.
   bool is_complete = false;
   bool is_truncated = false;  // By --max-depth.
+  const AddressSpace* memory = nullptr;
 };
 
 // Finds the native frame that was running each of a runtime's frames.

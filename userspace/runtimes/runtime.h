@@ -39,10 +39,14 @@ struct RuntimeBuild {
   uint64_t loop_size = 0;
   // Whether the loop may go on in a second native call of itself.
   bool loop_reenters = false;
+  // Whether the loop jumps to generated code, which then has the loop's frame.
+  bool loop_jumps_to_jit = false;
   // For an interpreter whose state no thread's storage leads to, so that BPF
   // must be taught; see cairn_taught_place. It has one variant.
   using Globals = std::array<ElfAddress, 2>;
   std::optional<Globals> globals;
+  // Or numbers that its walker is faster with.
+  std::optional<std::array<uint64_t, 2>> hints;
 };
 
 struct RuntimeFunction {

@@ -1,6 +1,7 @@
 #include "userspace/runtimes/runtime_stacks.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "userspace/runtimes/native_runtime_walker.h"
@@ -95,7 +96,12 @@ void RuntimeStacks::SetNativeMark(uint32_t pid, uint64_t mark) {
 }
 
 void RuntimeStacks::Define(const Definition& definition) {
-  if (const Runtime* runtime = RuntimeWithId(definition.runtime)) {
+  if (definition.key == 0) {
+    // Reading a name maps its pages, so that BPF finds them next time.
+    std::array<char, CAIRN_LONGEST_NAME> unused;
+    host_.proc.ReadMemory(definition.pid, definition.absent_name, unused.data(),
+                          unused.size());
+  } else if (const Runtime* runtime = RuntimeWithId(definition.runtime)) {
     Known(definition.pid, definition.address_space)
         .functions.Add(definition.key, NewFunctionId(),
                        runtime->Decode(definition));
@@ -117,9 +123,9 @@ RuntimeStacks::Result RuntimeStacks::Resolve(Process& process,
         known.vm->Name(task.tid, stack.vm_frames, native, frames_);
     return {frames_, outcome};
   }
+  TeachProcess(known.loaded, task, tables_);
   if (stack.head.outcome == CAIRN_RUNTIME_NOT_FOUND) {
     TeachPrograms(known.loaded, tables_);
-    TeachProcess(known.loaded, task, tables_);
     if (known.WasInterpreting(native))
       return {.outcome = Counter::kLanguageBroken};
   }

@@ -8,21 +8,28 @@
 namespace cairn {
 namespace {
 
-const LoadedRuntime* WithGlobals(const LoadedRuntimes& loaded) {
+const LoadedRuntime* ToTeach(const LoadedRuntimes& loaded) {
   const auto found =
       std::ranges::find_if(loaded.mappings, [](const LoadedRuntime& code) {
-        return code.build->globals && code.build->variants.any();
+        return (code.build->globals || code.build->hints) &&
+               code.build->variants.any();
       });
   return found == loaded.mappings.end() ? nullptr : &*found;
 }
 
 // `shift` is added to the addresses that the file gives.
 cairn_taught_place PlaceOf(const LoadedRuntime& code, uint64_t shift) {
-  cairn_taught_place place{.runtime = code.runtime->id()};
-  std::ranges::transform(
-      code.build->globals.value_or(RuntimeBuild::Globals()), place.globals,
-      [&](ElfAddress global) { return global.value() + shift; });
-  while (!code.build->variants[place.variant]) ++place.variant;
+  const RuntimeBuild& build = *code.build;
+  cairn_taught_place place{.runtime = static_cast<uint8_t>(code.runtime->id()),
+                           .has_globals = build.globals.has_value()};
+  if (build.globals) {
+    std::ranges::transform(
+        *build.globals, place.numbers,
+        [&](ElfAddress global) { return global.value() + shift; });
+  } else if (build.hints) {
+    std::ranges::copy(*build.hints, place.numbers);
+  }
+  while (!build.variants[place.variant]) ++place.variant;
   return place;
 }
 
@@ -39,15 +46,15 @@ void Write(cairn_taught_place place, uint64_t whose, cairn_taught_place& to) {
 }  // namespace
 
 std::optional<cairn_taught_place> PlaceInProcess(const LoadedRuntimes& loaded) {
-  const LoadedRuntime* code = WithGlobals(loaded);
+  const LoadedRuntime* code = ToTeach(loaded);
   if (code == nullptr) return std::nullopt;
   return PlaceOf(*code, code->start.value() - code->offset.value() -
                             LastCodeOf(SegmentsOf(*code)).shift);
 }
 
 void TeachPrograms(const LoadedRuntimes& loaded, cairn_runtime_tables& tables) {
-  const LoadedRuntime* code = WithGlobals(loaded);
-  if (code == nullptr) return;
+  const LoadedRuntime* code = ToTeach(loaded);
+  if (code == nullptr || !code->build->globals) return;
   // As the kernel works them out when it starts a program.
   uint64_t code_start = UINT64_MAX;
   uint64_t code_end = 0;

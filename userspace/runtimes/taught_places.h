@@ -1,8 +1,8 @@
 #ifndef CAIRN_USERSPACE_RUNTIMES_TAUGHT_PLACES_H_
 #define CAIRN_USERSPACE_RUNTIMES_TAUGHT_PLACES_H_
 
-// Tells BPF where an interpreter's state is, if that is in global variables.
-// Each of these does nothing for a process without such an interpreter.
+// Tells BPF an interpreter's globals or hints; see RuntimeBuild. Each of these
+// does nothing for a process whose interpreter has neither.
 
 #include <optional>
 

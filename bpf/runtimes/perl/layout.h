@@ -58,7 +58,7 @@ struct cairn_perl_layout {
   // An op follows a slot's head, which says how far into its slab it is.
   uint8_t slot_size;
   uint8_t slot_distance;
-  uint8_t slab_head;  // Before the slab's first slot.
+  int8_t slab_head;  // How far before the place that this counts from.
   // The types of op are numbered anew in each release, but this distance holds.
   uint8_t statement_to_scope;
   // The parts of `op_bits`.

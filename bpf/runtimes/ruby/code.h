@@ -8,74 +8,40 @@
 #include "bpf/runtimes/ruby/class.h"
 #include "bpf/runtimes/ruby/line_index.h"
 
-// Sets the fields of ruby_walk for it. Freeing a definition changes its first
-// word, and so the hash.
-CAIRN_INLINE bool ruby_read_definition(struct cairn_runtime_walk* walk,
-                                       uint64_t address) {
-  struct ruby_walk* ruby = &walk->ruby;
-  const struct cairn_ruby_layout* layout = &ruby->layout;
-  if (!cairn_may_be_pointer(address)) return false;
-  if (address == ruby->definition) return true;
-  if (!cairn_copy_memory(walk, walk->object, layout->definition_serial + 8,
-                         address)) {
-    return false;
-  }
-  ruby->definition = address;
-  ruby->definition_code = cairn_field(walk->object, layout->definition_code);
-  ruby->definition_name = cairn_field(walk->object, layout->definition_name);
-  ruby->definition_serial =
-      cairn_field(walk->object, layout->definition_serial);
-  ruby->definition_hash = cairn_hash(walk->object[0] + ruby->definition_code) ^
-                          ruby->definition_serial;
-  return true;
-}
-
-// Where a call's site is kept. Its tag adds the hash of its definition.
+// Only the collector frees code, and it spares what it has marked. So nothing
+// that has run is freed before the collector's next change of phase.
 CAIRN_INLINE uint64_t ruby_site(const struct cairn_runtime_walk* walk) {
   const struct ruby_call* call = &walk->ruby.call;
-  return cairn_mix(cairn_mix(walk->place.process + call->method, call->code),
-                   call->pc);
-}
-
-// While a definition lives, so does its code. So one read confirms a site.
-CAIRN_INLINE bool ruby_recall_call(struct cairn_runtime_walk* walk) {
-  const uint64_t where = ruby_site(walk);
-  const struct cairn_site site = cairn_copy_site(walk, where);
-  // The check's high half does not depend on the definition, so that another
-  // site's entry costs no read.
-  const uint64_t difference = site.check ^ cairn_site_check(&site, where);
-  walk->frame.key = site.key;
-  return difference >> 32 == 0 && ruby_read_definition(walk, site.note) &&
-         difference == (uint32_t)walk->ruby.definition_hash &&
-         cairn_is_defined(walk, site.key);
+  return cairn_mix(cairn_mix(walk->ruby.era, call->method), call->code);
 }
 
 CAIRN_INLINE void ruby_remember_call(struct cairn_runtime_walk* walk) {
-  const uint64_t where = ruby_site(walk);
-  cairn_store_site(walk, where, where ^ (uint32_t)walk->ruby.definition_hash,
-                   walk->frame.key, walk->ruby.definition);
+  if (walk->ruby.era != 0 && walk->ruby.call.has_begun)
+    cairn_remember_frame(walk, ruby_site(walk));
 }
 
 // Reads the definition of the call's method, and returns its owner; or 0.
 CAIRN_ROUTINE uint64_t ruby_read_method(struct cairn_runtime_walk* walk) {
-  if (!walk) return 0;
-  struct ruby_call* call = &walk->ruby.call;
-  const struct cairn_ruby_layout* layout = &walk->ruby.layout;
+  if (!walk || !cairn_may_be_pointer(walk->ruby.call.method)) return 0;
+  struct ruby_walk* ruby = &walk->ruby;
+  const struct cairn_ruby_layout* layout = &ruby->layout;
+  const uint64_t* object = walk->object;
   const uint64_t size = layout->method_owner + 8;
-  if (!cairn_may_be_pointer(call->method)) return 0;
-  cairn_copy_memory(walk, walk->object, size, call->method);
-  if ((walk->object[0] & layout->memo_mask) == layout->is_variables) {
-    // Each call has its own, so there is no site to remember.
-    call->method = 0;
+  cairn_copy_memory(walk, walk->object, size, ruby->call.method);
+  if ((object[0] & layout->memo_mask) == layout->is_variables) {
     cairn_copy_memory(walk, walk->object, size,
-                      cairn_field(walk->object, layout->variables_method));
+                      cairn_field(object, layout->variables_method));
   }
-  const uint64_t owner = cairn_field(walk->object, layout->method_owner);
-  return (walk->object[0] & layout->memo_mask) == layout->is_method_entry &&
-                 ruby_read_definition(
-                     walk, cairn_field(walk->object, layout->method_definition))
-             ? owner
-             : 0;
+  const uint64_t owner = cairn_field(object, layout->method_owner);
+  if ((object[0] & layout->memo_mask) != layout->is_method_entry ||
+      !cairn_copy_memory(walk, walk->object, layout->definition_serial + 8,
+                         cairn_field(object, layout->method_definition))) {
+    return 0;
+  }
+  ruby->definition_code = cairn_field(object, layout->definition_code);
+  ruby->definition_name = cairn_field(object, layout->definition_name);
+  ruby->definition_serial = cairn_field(object, layout->definition_serial);
+  return owner;
 }
 
 CAIRN_INLINE uint64_t ruby_method_key(const struct cairn_runtime_walk* walk,
@@ -90,16 +56,20 @@ CAIRN_ROUTINE int ruby_read_c_method(struct cairn_runtime_walk* walk) {
   if (!walk) return false;
   const uint64_t owner = ruby_read_method(walk);
   if (owner == 0 || walk->ruby.call.code != 0) return false;
-  const uint64_t key = walk->frame.key = ruby_method_key(walk, owner);
-  if (cairn_is_defined(walk, key)) return true;
-  cairn_clear_sources(walk);
+  const uint64_t key = ruby_method_key(walk, owner);
   walk->frame.key = 0;
-  if (ruby_find_symbols(walk) &&
-      ruby_find_string(walk, ruby_spelling(walk, walk->ruby.definition_name))) {
+  if (!cairn_is_defined(walk, key)) {
+    cairn_clear_sources(walk);
+    if (!ruby_find_symbols(walk) ||
+        !ruby_find_string(walk,
+                          ruby_spelling(walk, walk->ruby.definition_name))) {
+      return true;
+    }
     walk->sources[CAIRN_NAME] = walk->found;
     ruby_find_owner(walk, owner);
-    walk->frame.key = cairn_define(walk, key);
   }
+  walk->frame.key = cairn_define(walk, key);
+  if (walk->frame.key == key) ruby_remember_call(walk);
   return true;
 }
 
@@ -112,7 +82,13 @@ CAIRN_ROUTINE uint64_t ruby_find_sources(struct cairn_runtime_walk* walk,
   const uint64_t* body = walk->object;
   const uint32_t words = cairn_field(body, layout->body_words);
   const uint32_t lines = cairn_field(body, layout->body_line_count);
-  const uint64_t label = cairn_field(body, layout->body_label);
+  uint64_t label = cairn_field(body, layout->body_label);
+  const uint64_t parent = cairn_field(body, layout->body_parent);
+  // A backtrace names an evaluated string after the code that it is part of.
+  if (walk->ruby.call.kind == layout->is_eval && parent != 0) {
+    label = cairn_peek(walk, cairn_peek(walk, parent + layout->code_body) +
+                                 layout->body_label);
+  }
   const uint64_t file = cairn_field(body, layout->body_file);
   struct cairn_bytes* sources = walk->sources;
   cairn_clear_sources(walk);
@@ -142,6 +118,13 @@ CAIRN_ROUTINE int ruby_read_code(struct cairn_runtime_walk* walk) {
   struct ruby_call* call = &walk->ruby.call;
   const struct cairn_ruby_layout* layout = &walk->ruby.layout;
   uint64_t owner = ruby_read_method(walk);
+  // This site outlasts an era. Code may move, but not its instructions.
+  const uint64_t numbered_site =
+      cairn_mix(ruby_method_key(walk, owner) + call->code, call->pc);
+  if (owner != 0 && cairn_recall_frame(walk, numbered_site)) {
+    ruby_remember_call(walk);
+    return true;
+  }
   const uint64_t* object = walk->object;
   if (!cairn_may_be_pointer(call->code) ||
       !cairn_copy_memory(walk, walk->object, layout->code_body + 8,
@@ -173,8 +156,9 @@ CAIRN_ROUTINE int ruby_read_code(struct cairn_runtime_walk* walk) {
       ruby_find_owner(walk, owner);
   }
   walk->frame.key = cairn_define(walk, key);
-  if (is_numbered && walk->frame.key == key && call->method != 0)
-    ruby_remember_call(walk);
+  if (walk->frame.key != key) return true;
+  ruby_remember_call(walk);
+  if (is_numbered) cairn_remember_frame(walk, numbered_site);
   return true;
 }
 

@@ -11,6 +11,8 @@
 
 // A scope's flags come after its method entry and its enclosing scope.
 #define RUBY_SCOPE_SIZE 24
+// The word of rb_objspace that has its phase, among other flags.
+#define RUBY_HEAP_FLAGS 16
 #define RUBY_DEEPEST_NESTING 256
 // The largest VM stack that is taken for one, in words.
 #define RUBY_LARGEST_STACK (1 << 28)
@@ -55,6 +57,7 @@ CAIRN_ROUTINE int ruby_fits_layout(struct cairn_runtime_walk* walk,
   object = cairn_peek(walk, object + RUBY_CLASS_FIELD);
   object = cairn_peek(walk, object + RUBY_CLASS_FIELD);
   walk->place.variant = variant;
+  walk->place.addresses[RUBY_COLLECTION_COUNT] = 0;
   return (ruby_flags(walk, object) & layout->singleton_flag) != 0;
 }
 
@@ -70,6 +73,26 @@ CAIRN_ROUTINE int ruby_recognize(struct cairn_runtime_walk* walk) {
   return false;
 }
 
+CAIRN_INLINE uint64_t ruby_era(struct cairn_runtime_walk* walk) {
+  uint64_t* addresses = walk->place.addresses;
+  if (addresses[RUBY_COLLECTION_COUNT] == 0) {
+    struct cairn_taught_place taught;
+    if (!cairn_find_taught_place(walk, &taught) ||
+        taught.runtime != CAIRN_RUNTIME_RUBY) {
+      return 0;
+    }
+    const uint64_t vm =
+        cairn_peek(walk, walk->ruby.thread + walk->ruby.layout.thread_vm);
+    const uint64_t heap = cairn_peek(walk, vm + taught.numbers[0]);
+    if (!cairn_may_be_pointer(heap)) return 0;
+    addresses[RUBY_COLLECTOR_PHASE] = heap + RUBY_HEAP_FLAGS;
+    addresses[RUBY_COLLECTION_COUNT] = heap + taught.numbers[1];
+  }
+  const uint64_t phase = cairn_peek(walk, addresses[RUBY_COLLECTOR_PHASE]);
+  return cairn_mix(cairn_mix(walk->place.process, phase),
+                   cairn_peek(walk, addresses[RUBY_COLLECTION_COUNT]));
+}
+
 CAIRN_ROUTINE int ruby_begin(struct cairn_runtime_walk* walk,
                              uint64_t context) {
   if (!walk) return false;
@@ -82,7 +105,8 @@ CAIRN_ROUTINE int ruby_begin(struct cairn_runtime_walk* walk,
   ruby->frame = cairn_field(walk->object, layout->context_frame);
   ruby->first_frame = ruby->frame;
   ruby->root_frame = end - layout->frame_size;
-  ruby->frames_size = ruby->definition = ruby->call.kind = 0;
+  ruby->frames_size = ruby->call.kind = 0;
+  ruby->era = ruby_era(walk);
   return end != 0;
 }
 
@@ -166,10 +190,8 @@ CAIRN_INLINE int ruby_step(struct cairn_runtime_walk* walk) {
   const bool is_c_method = call->kind == layout->is_c_method;
   call->method =
       outermost == layout->is_method || is_c_method ? walk->object[0] : 0;
-  if (is_c_method ? !ruby_read_c_method(walk)
-                  : !(call->method != 0 && call->is_part_of_method &&
-                      ruby_recall_call(walk)) &&
-                        !ruby_read_code(walk)) {
+  if (!cairn_recall_frame(walk, ruby_site(walk)) &&
+      !(is_c_method ? ruby_read_c_method(walk) : ruby_read_code(walk))) {
     return cairn_leave_out(walk, is_leaf);
   }
   walk->has_frame = !is_merged;

@@ -31,6 +31,7 @@ struct cairn_ruby_layout {
   uint32_t kind_mask;
   uint32_t is_method;
   uint32_t is_block;
+  uint32_t is_eval;
   uint32_t is_rescue;
   uint32_t is_c_method;
   uint32_t is_c_block;
@@ -51,7 +52,8 @@ struct cairn_ruby_layout {
   uint8_t body_lines;
   uint8_t body_line_count;
   uint8_t body_line_index;
-  uint8_t body_outermost;  // The code that it is nested in; the last of these.
+  uint8_t body_parent;     // The code that it is nested in.
+  uint8_t body_outermost;  // The last of these.
   uint8_t line_size;
 
   // rb_method_entry_t, rb_method_definition_t, and the vm_svar that takes the

@@ -3,6 +3,12 @@
 
 #include "bpf/runtimes/ruby/layout.h"
 
+// Indexes of cairn_runtime_place.addresses, which are 0 until they are taught.
+enum ruby_variable {
+  RUBY_COLLECTOR_PHASE,
+  RUBY_COLLECTION_COUNT,
+};
+
 // What a frame is running.
 struct ruby_call {
   uint64_t code;
@@ -21,9 +27,9 @@ struct ruby_walk {
   uint64_t first_frame;
   uint64_t root_frame;  // It is a dummy.
   struct ruby_call call;
-  // The method definition that was read last.
-  uint64_t definition;
-  uint64_t definition_hash;
+  // A hash of the process and of how far its collector has got; or 0.
+  uint64_t era;
+  // Of the method that was read last.
   uint64_t definition_code;
   uint64_t definition_name;
   uint64_t definition_serial;

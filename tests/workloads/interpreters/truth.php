@@ -118,7 +118,7 @@ function names() {
 
 function compress() {
     $data = random_bytes(1 << 16);
-    for ($end = cpu_time() + $GLOBALS['argv'][1]; cpu_time() < $end;) gzdeflate($data);
+    for ($end = cpu_time() + $GLOBALS['argv'][1]; cpu_time() < $end;) hash('sha512', $data);
 }
 
 function rest() {

@@ -16,7 +16,9 @@ def burn(finish)
 end
 
 def print_callers
-  callers = caller_locations.map { |at| "#{at.label} (#{File.basename(at.path.to_s)}:#{at.lineno})" }
+  callers = caller_locations.map do |at|
+    at.path ? "#{at.label} (#{File.basename(at.path)}:#{at.lineno})" : at.label
+  end
   $stdout.write("#{callers.reverse.join(';')}\n")
   cpu_time + SECONDS
 end

@@ -53,6 +53,8 @@ std::string PerlName(const Definition& definition) {
     case PERL_LEXICAL_SUB:
       return NameOfKey(definition.name);
     default:
+      if (definition.owner.is_cut && definition.owner.bytes.empty())
+        return NameOfKey(definition.name);
       // So Perl spells a package that is gone.
       return absl::StrCat(definition.owner.bytes.empty()
                               ? "__ANON__"

@@ -69,6 +69,7 @@ class Php : public Runtime {
     build.variants.set(layout - cairn_php_layouts);
     build.globals = {executor->address + layout->current_frame,
                      server->address + layout->request_time};
+    build.loop_jumps_to_jit = true;
     build.SetLoop(file, loop->address, loop->size);
     return build;
   }

@@ -11,7 +11,7 @@
 #include "userspace/base/byte_reader.h"
 #include "userspace/elf/exported_symbol.h"
 #include "userspace/runtimes/ruby/line_table.h"
-#include "userspace/runtimes/ruby/loop.h"
+#include "userspace/runtimes/ruby/unexported.h"
 #include "userspace/runtimes/runtime.h"
 
 namespace cairn {
@@ -71,6 +71,7 @@ class Ruby : public Runtime {
                                            &cairn_ruby_layout::minor_version);
     if (major != 3 || layout == std::end(cairn_ruby_layouts)) return build;
     build.variants.set(layout - cairn_ruby_layouts);
+    build.hints = ruby::FindCollectionCount(file);
     if (const auto loop = ruby::FindLoop(file)) {
       build.SetLoop(file, loop->address, loop->size);
     }
