@@ -14,7 +14,7 @@ class Vms : public testing::TestWithParam<Vm> {
   void SetUp() override {
     REQUIRE_ROOT();
     REQUIRE(access(vm_.program.c_str(), X_OK) == 0,
-            vm_.program + "; guests have it with --vms");
+            vm_.program + "; guests have it with --runtimes");
   }
 
   const Vm vm_ = GetParam();

@@ -64,7 +64,23 @@ TEST_F(Interleave, WithoutAnchorsTheLoopsAreCounted) {
   EXPECT_THAT(Place(std::vector(3, kNotKnown), native), ElementsAre(0, 2, 3));
   // The leaf has not linked its frame in yet.
   EXPECT_THAT(Place(std::vector(2, kNotKnown), native), ElementsAre(2, 3));
-  EXPECT_THAT(Place(std::vector(4, kNotKnown), native), IsEmpty());
+  // Or has, and is not running yet.
+  EXPECT_THAT(Place(std::vector(4, kNotKnown), native), ElementsAre(0, 2, 3));
+  EXPECT_THAT(Place(std::vector(5, kNotKnown), native), IsEmpty());
+}
+
+TEST_F(Interleave, ALoopThatOnlyGoesOnIsPassedOver) {
+  code_.build = std::make_shared<RuntimeBuild>(
+      RuntimeBuild{.loop_size = 0x100, .loop_reenters = true});
+  EXPECT_THAT(
+      Place(std::vector(3, kNotKnown), {kLoop, kOther, kOther, kLoop, kOther,
+                                        kLoop, kOther, kOther, kLoop}),
+      ElementsAre(0, 5, 8));
+}
+
+TEST_F(Interleave, WhatStartedAFiberComesAboveItsStack) {
+  EXPECT_THAT(Place({kNotKnown, CAIRN_ANCHOR_ON_OTHER_STACK}, {kLoop, kOther}),
+              ElementsAre(0, 2));
 }
 
 TEST_F(Interleave, AColdPartOfTheLoopIsKnownByItsFrame) {
