@@ -45,6 +45,7 @@ int main(void) {
   FIELD(is_string, IS_STRING);
   FIELD(type_mask, GC_TYPE_MASK | GC_INFO_MASK);
   FIELD(entry_flag, ZEND_CALL_TOP);
+  FIELD(generator_flag, ZEND_CALL_GENERATOR);
   FIELD(short_lived_flags, ZEND_ACC_CLOSURE | ZEND_ACC_CALL_VIA_TRAMPOLINE);
   PRINT("    },\n");
 }

@@ -128,17 +128,23 @@ size_t Interleaver::FindLoops(const RuntimeStack& stack, NativeStack native,
   if (loops_.size() == groups + 1) loops_.erase(loops_.begin());
   if (loops_.size() >= groups) return 0;
   const bool lacks_one = loops_.size() + 1 == groups;
+  find([&](const LoadedRuntime& runtime, uint32_t i) {
+    return has_symbol(runtime, i) ||
+           (runtime.build->loop_jumps_to_jit && IsGenerated(native, i));
+  });
+  // Compiled patterns are generated code too, but call nothing.
+  if (loops_.size() == groups + 1) loops_.erase(loops_.begin());
+  if (loops_.size() == groups) return 0;
   // Compilers move rarely run code out of its function's symbol. It still has
   // the function's frame.
   find([&](const LoadedRuntime& runtime, uint32_t i) {
     return has_symbol(runtime, i) ||
-           (runtime.build->loop_jumps_to_jit && IsGenerated(native, i)) ||
            (loop_frame_size_ != 0 &&
             runtime.Contains(native.frames[i].code()) &&
             FrameSize(stack.stack_pointers, i) == loop_frame_size_);
   });
   if (loops_.size() == groups) return 0;
-  // Or it may have only the runtime's.
+  // A call that is beginning may also have only the runtime's frame.
   if (lacks_one && stack.frames[0].anchor == CAIRN_ANCHOR_NOT_KNOWN) {
     find(has_symbol);
     return 1;

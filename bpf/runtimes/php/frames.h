@@ -94,6 +94,10 @@ CAIRN_INLINE int php_step(struct cairn_runtime_walk* walk) {
                ? CAIRN_RUNTIME_WALKING
                : CAIRN_RUNTIME_BROKEN;
   }
+  const uint32_t flags = cairn_viewed(walk, address + layout->frame_flags);
+  // A generator becomes the leaf just before it is linked to its caller.
+  if (php->frame == 0 && flags & layout->generator_flag)
+    return CAIRN_RUNTIME_BROKEN;
   int finding = PHP_NAMED;
   if (php->is_leaf ||
       !cairn_recall_frame(walk, php_site(walk, function, opcode))) {
@@ -111,8 +115,7 @@ CAIRN_INLINE int php_step(struct cairn_runtime_walk* walk) {
   if (php->has_left_fiber) {
     walk->frame.anchor = CAIRN_ANCHOR_ON_OTHER_STACK;
   } else if (walk->frame.position != PHP_BUILT_IN && !is_delegator &&
-             cairn_viewed(walk, address + layout->frame_flags) &
-                 layout->entry_flag) {
+             flags & layout->entry_flag) {
     walk->frame.anchor = CAIRN_ANCHOR_NOT_KNOWN;
   }
   return CAIRN_RUNTIME_WALKING;

@@ -46,6 +46,7 @@ struct cairn_php_layout {
   uint8_t is_string;  // A string's type, under `type_mask`.
   uint32_t type_mask;
   uint32_t entry_flag;  // Of a frame that native code has called.
+  uint32_t generator_flag;
   // Of a function that may be freed before its request ends.
   uint32_t short_lived_flags;
 };

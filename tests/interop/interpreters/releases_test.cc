@@ -21,6 +21,21 @@ void ExpectAllTrue(const Interpreter& interpreter) {
   ExpectNoHalfBuiltCalls(interpreter);
 }
 
+// Of a version that cairn does not know. It runs twice.
+void ExpectOneNote(const Interpreter& interpreter, const std::string& note,
+                   const std::string& native_frame) {
+  const Recorded recorded =
+      Record(Arguments{"--", "sh", "-c", R"("$@"; "$@")", "sh"} +
+             interpreter.Run("truth", {"0.2", "callbacks"}));
+  const std::string& said = recorded.outcome.err;
+  EXPECT_THAT(said, testing::HasSubstr(note));
+  EXPECT_EQ(said.find("this cairn knows"), said.rfind("this cairn knows"));
+  EXPECT_EQ(recorded.stacks.Matching("burn").Total(), 0) << recorded;
+  EXPECT_GT(recorded.stacks.Matching(native_frame).Total(),
+            0.7 * recorded.stacks.Total())
+      << recorded;
+}
+
 std::string ReleaseName(const testing::TestParamInfo<std::string>& info) {
   return absl::StrReplaceAll(info.param, {{".", "_"}, {"=", "_"}});
 }
@@ -33,9 +48,14 @@ class CondaRelease : public CondaTest {
   }
 };
 
-TEST_P(CondaRelease, HasTrueStacks) {
+TEST_P(CondaRelease, HasTrueStacksOrANote) {
   Interpreter interpreter = InterpreterOf(GetParam());
   interpreter.command[0] = absl::StrCat(home_, "/bin/", interpreter.language);
+  if (GetParam() == "ruby=4.0") {
+    ExpectOneNote(interpreter, "is Ruby 4.0, and this cairn knows 3.1 to",
+                  ";_start;.*;rb_vm_exec");
+    return;
+  }
   ExpectAllTrue(interpreter);
   if (GetParam() != "ruby=3.4") return;
   interpreter.command.emplace_back("--yjit");
@@ -44,7 +64,8 @@ TEST_P(CondaRelease, HasTrueStacks) {
 
 INSTANTIATE_TEST_SUITE_P(Scripts, CondaRelease,
                          testing::Values("php=8.1", "php=8.5", "ruby=3.2",
-                                         "ruby=3.4", "perl=5.32", "perl=5.44"),
+                                         "ruby=3.4", "ruby=4.0", "perl=5.32",
+                                         "perl=5.44"),
                          ReleaseName);
 
 // Debian 13's, which are stripped, in a root folder of their own.
@@ -73,33 +94,6 @@ INSTANTIATE_TEST_SUITE_P(Scripts, NextDebian,
 class SystemScripts : public testing::Test {
  protected:
   void SetUp() override { REQUIRE_ROOT(); }
-
-  // Runs two processes of a copy whose version has been changed.
-  static void ExpectOneNote(const Interpreter& interpreter,
-                            const std::string& note,
-                            const std::string& native_frame) {
-    const Recorded recorded =
-        Record(Arguments{"--", "sh", "-c", R"("$@"; "$@")", "sh"} +
-               interpreter.Run("truth", {"0.2", "callbacks"}));
-    const std::string& said = recorded.outcome.err;
-    EXPECT_THAT(said, testing::HasSubstr(note));
-    EXPECT_EQ(said.find("this cairn knows"), said.rfind("this cairn knows"));
-    EXPECT_EQ(recorded.stacks.Matching("burn").Total(), 0) << recorded;
-    EXPECT_GT(recorded.stacks.Matching(native_frame).Total(),
-              0.7 * recorded.stacks.Total())
-        << recorded;
-  }
-
-  // Copies a binary, with 99 at that distance from a symbol.
-  void CopyAsVersion99(const std::string& from, const std::string& to,
-                       const std::string& symbol, int distance) const {
-    dir_.Run(absl::StrCat("cp ", from, " ", to,
-                          "; at=$(objdump -DF --disassemble=", symbol, " ", to,
-                          R"( |
-        sed -n 's/^0.*File Offset: \(0x[0-9a-f]*\).*/\1/p' | head -n 1)
-        printf '\143' | dd conv=notrunc status=none bs=1 of=)",
-                          to, " seek=$((at + ", distance, "))"));
-  }
 
   const TempDir dir_;
 };
@@ -155,20 +149,11 @@ TEST_F(SystemScripts, AnUnknownPhpKeepsItsNativeStack) {
                 ";_start;.*;execute_ex");
 }
 
-TEST_F(SystemScripts, AnUnknownRubyKeepsItsNativeStack) {
-  CopyAsVersion99("/usr/lib/*/libruby-3.1.so.3.1", "libruby-3.1.so.3.1",
-                  "ruby_api_version", 4);
-  ExpectOneNote(
-      kRuby.With(
-          {"env", "LD_LIBRARY_PATH=" + dir_.path(),
-           "RUBYLIB=" +
-               Execute({kRuby.command[0], "-e", "print $:.join(':')"}).out,
-           kRuby.command[0], "--disable-gems"}),
-      "is Ruby 3.99, and this cairn knows 3.1 to", ";_start;.*;rb_vm_exec");
-}
-
 TEST_F(SystemScripts, AnUnknownPerlKeepsItsNativeStack) {
-  CopyAsVersion99("/usr/bin/perl", "perl", "PL_version", 0);
+  dir_.Run(R"(cp /usr/bin/perl perl
+      at=$(objdump -DF --disassemble=PL_version perl |
+           sed -n 's/^0.*File Offset: \(0x[0-9a-f]*\).*/\1/p' | head -n 1)
+      printf '\143' | dd of=perl bs=1 seek=$((at)) conv=notrunc status=none)");
   ExpectOneNote(kPerl.With({dir_ / "perl"}),
                 "is Perl 5.99, and this cairn knows",
                 ";_start;.*;Perl_runops_standard");
