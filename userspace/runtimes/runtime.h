@@ -90,6 +90,10 @@ class Runtime {
   // Whether the native walk finds its frames, so that they end where that does.
   virtual bool is_on_native_stack() const { return false; }
 
+  // Whether its built-in functions have language frames, so that a native frame
+  // without a name adds nothing below one.
+  virtual bool has_frames_for_built_ins() const { return false; }
+
   // By its contents, never by its name. It is asked of every binary in every
   // sampled process, so it reads little.
   virtual std::optional<RuntimeBuild> Recognize(const ElfFile& file) const = 0;

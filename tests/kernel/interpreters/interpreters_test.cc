@@ -33,6 +33,10 @@ TEST_P(Scripts, StacksAreThoseOfItsOwnBacktrace) {
   const Recorded recorded = ExpectTrueScriptStacks(it_);
   EXPECT_GT(recorded.CompleteShare(), 0.97) << recorded;
   const Folded& stacks = recorded.stacks;
+  // Time in the interpreter's loop is the function's own.
+  EXPECT_GT(stacks.Matching("burn$").Total(),
+            0.5 * stacks.Matching("burn").Total())
+      << stacks;
   // Two calls from C, each below the native function that made it.
   const Folded called = stacks.Matching("callbacks;.*burn");
   EXPECT_GT(called.Total(), 10) << recorded;

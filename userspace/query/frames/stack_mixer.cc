@@ -89,6 +89,15 @@ ShownStack StackMixer::Mix(const Profile& profile, const Sample& sample) {
     last_language = i;
   }
 
+  const Runtime* innermost =
+      first_language == frames.size()
+          ? nullptr
+          : RuntimeOfModule(
+                profile.modules[profile.frames[frames[last_language]].module]
+                    .path);
+  const bool hides_unnamed =
+      innermost != nullptr && innermost->has_frames_for_built_ins();
+
   ShownStack shown{.stop_reason = sample.stop_reason};
   for (size_t i = 0; i < frames.size(); ++i) {
     const FrameId id = frames[i];
@@ -96,6 +105,12 @@ ShownStack StackMixer::Mix(const Profile& profile, const Sample& sample) {
     const auto interpreter = interpreters_.find(frame.module);
     const bool is_traced =
         sample.kind == SampleKind::kCall && i + 1 == frames.size();
+    if (hides_unnamed && i > first_language && !is_traced &&
+        frame.names.lines.empty() &&
+        (interpreter != interpreters_.end() ||
+         profile.modules[frame.module].kind == ModuleKind::kJit)) {
+      continue;
+    }
     if (first_language == frames.size() || is_traced ||
         interpreter == interpreters_.end()) {
       shown.frames.push_back({id});

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "bpf/runtimes/perl/layouts.h"
 #include "bpf/runtimes/perl/state.h"
 #include "re2/re2.h"
@@ -20,12 +21,19 @@
 namespace cairn {
 namespace {
 
-// The other ops stay, since they are Perl's built-in functions.
+// Ops that are worth a frame, as another language's built-in functions are.
+constexpr absl::string_view kBuiltInOps[] = {
+    "backtick", "crypt",   "entereval", "fork",     "ftis",    "ftrread",
+    "glob",     "index",   "join",      "lc",       "match",   "open",
+    "pack",     "print",   "prtf",      "readline", "regcomp", "repeat",
+    "require",  "reverse", "select",    "sleep",    "sort",    "splice",
+    "split",    "sprintf", "sselect",   "stat",     "subst",   "substr",
+    "sys*",     "trans",   "uc",        "unpack",   "wait*"};
+
 constexpr absl::string_view kPerlDispatch[] = {
-    "Perl_runops_*", "Perl_pp_entersub", "Perl_pp_leavesub*", "Perl_pp_return",
-    "Perl_pp_nextstate", "Perl_pp_method*", "Perl_pp_entertry*", "S_docatch",
-    "Perl_rpp_invoke_xs", "Perl_xs_wrap", "Perl_call_sv", "Perl_call_method",
-    "Perl_call_pv", "Perl_call_argv", "S_sortcv*",
+    "Perl_runops_*", "S_docatch", "Perl_rpp_invoke_xs", "Perl_xs_wrap",
+    "Perl_call_sv", "Perl_call_method", "Perl_call_pv", "Perl_call_argv",
+    "S_sortcv*",
     // Operators and variables, which may be methods.
     "Perl_amagic_call", "Perl_try_amagic_*", "Perl_magic_methcall",
     "S_magic_methcall1", "S_magic_methpack", "Perl_tied_method"};
@@ -120,7 +128,9 @@ class Perl : public Runtime {
   }
 
   bool IsDispatch(absl::string_view function) const override {
-    return IsNamedIn(function, kPerlDispatch);
+    return absl::ConsumePrefix(&function, "Perl_pp_")
+               ? !IsNamedIn(function, kBuiltInOps)
+               : IsNamedIn(function, kPerlDispatch);
   }
 
   bool IsStandardLibrary(absl::string_view /*function*/,

@@ -38,6 +38,7 @@ class Php : public Runtime {
  public:
   cairn_runtime_id id() const override { return CAIRN_RUNTIME_PHP; }
   absl::string_view module_path() const override { return "[php]"; }
+  bool has_frames_for_built_ins() const override { return true; }
 
   std::optional<RuntimeBuild> Recognize(const ElfFile& file) const override {
     const auto loop = FindExportedSymbol(file, "execute_ex");

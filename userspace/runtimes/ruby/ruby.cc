@@ -53,6 +53,7 @@ class Ruby : public Runtime {
  public:
   cairn_runtime_id id() const override { return CAIRN_RUNTIME_RUBY; }
   absl::string_view module_path() const override { return "[ruby]"; }
+  bool has_frames_for_built_ins() const override { return true; }
 
   std::optional<RuntimeBuild> Recognize(const ElfFile& file) const override {
     const auto symbol = FindExportedSymbol(file, "ruby_api_version");

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/profile/language_frames.h"
+#include "userspace/runtimes/runtime.h"
 
 namespace cairn {
 namespace {
@@ -68,9 +69,16 @@ std::vector<bool> StacksWithUnnamedJit(const Profile& profile) {
         frame.names.lines.empty() && !is_runner[i] ? 1 : -1;
   }
   std::vector<bool> has_unnamed(profile.stacks.size());
+  // Under some languages' frames, generated code needs no name of its own.
+  std::vector<bool> is_covered(profile.stacks.size());
   for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
     const Stack& stack = profile.stacks[StackId(i)];
     const Frame& frame = profile.frames[stack.frame];
+    const Runtime* runtime =
+        RuntimeOfModule(profile.modules[frame.module].path);
+    is_covered[i] = is_covered[stack.parent.value()] ||
+                    (runtime != nullptr && runtime->has_frames_for_built_ins());
+    if (is_covered[i]) continue;
     has_unnamed[i] = has_unnamed[stack.parent.value()] ||
                      (frame.names.lines.empty() &&
                       unnamed_less_named[frame.module.value()] > 0);
