@@ -42,7 +42,7 @@ CAIRN_INLINE void cairn_clear_sources(struct cairn_runtime_walk* walk) {
     walk->sources[i].size = walk->character_shifts[i] = 0;
   }
   walk->definition.first_line = 0;
-  walk->definition.origin = walk->definition.traits = 0;
+  walk->definition.traits = 0;
 }
 
 // Of the length and first KiB of walk->found; 0 if that cannot be read. It must
@@ -112,8 +112,6 @@ CAIRN_ROUTINE uint64_t cairn_define(struct cairn_runtime_walk* walk,
   if (!cairn_append_source(walk, CAIRN_NAME, CAIRN_LONGEST_NAME)) return 0;
   if (!cairn_append_source(walk, CAIRN_FILE, CAIRN_LONGEST_NAME))
     key = cairn_mix(key, CAIRN_FILE);
-  if (!cairn_append_source(walk, CAIRN_LINE_INDEX, CAIRN_LONGEST_LINE_INDEX))
-    key = cairn_mix(key, CAIRN_LINE_INDEX);
   if (!cairn_append_source(walk, CAIRN_LINES, CAIRN_LONGEST_LINE_TABLE))
     key = cairn_mix(key, CAIRN_LINES);
 #pragma unroll

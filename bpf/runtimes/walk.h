@@ -17,8 +17,7 @@
 #include "cairn/walk.h"
 
 #define CAIRN_RUNTIME_BUFFER 4096
-#define CAIRN_MOST_BEFORE_LINES \
-  (3 * CAIRN_LONGEST_NAME + CAIRN_LONGEST_LINE_INDEX)
+#define CAIRN_MOST_BEFORE_LINES (3ULL * CAIRN_LONGEST_NAME)
 
 // After the above, which they use.
 #include "interpreter_state.h"

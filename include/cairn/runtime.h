@@ -42,6 +42,9 @@ CAIRN_ASSERT_OFFSET(cairn_runtime_stack, code_mark, 8);
 #define CAIRN_ANCHOR_NOT_KNOWN 1
 // The frame has started a fiber, and its native frames are not in the sample.
 #define CAIRN_ANCHOR_ON_OTHER_STACK 4
+// The group goes on. The frame is of a function that is written in C, and its
+// position is the low half of that function's address.
+#define CAIRN_BUILT_IN_FRAME 8
 
 CAIRN_INLINE uint32_t cairn_anchor_at(uint64_t address) {
   return (uint32_t)address | 2;
@@ -62,7 +65,6 @@ CAIRN_INLINE uint64_t cairn_runtime_words(uint64_t runtime_frames,
 }
 
 #define CAIRN_LONGEST_NAME 1024
-#define CAIRN_LONGEST_LINE_INDEX 2048
 #define CAIRN_LONGEST_LINE_TABLE (28 << 10)
 
 // The parts of a definition. A runtime leaves those empty that it lacks.
@@ -70,7 +72,6 @@ enum cairn_source {
   CAIRN_OWNER,  // The function's class or package.
   CAIRN_NAME,
   CAIRN_FILE,
-  CAIRN_LINE_INDEX,  // From a position to its entry in the line table.
   CAIRN_LINES,
   CAIRN_SOURCES,
 };
@@ -94,19 +95,17 @@ struct cairn_definition {
   uint64_t address_space;  // See cairn_sample_head.
   uint64_t key;
   int32_t first_line;
-  uint32_t origin;  // The position at which its code begins.
   struct cairn_definition_part parts[CAIRN_SOURCES];
   uint32_t padding;
   uint64_t absent_name;
 };
-CAIRN_ASSERT_SIZE(cairn_definition, 64);
+CAIRN_ASSERT_SIZE(cairn_definition, 56);
 CAIRN_ASSERT_OFFSET(cairn_definition, pid, 4);
 CAIRN_ASSERT_OFFSET(cairn_definition, address_space, 8);
 CAIRN_ASSERT_OFFSET(cairn_definition, key, 16);
 CAIRN_ASSERT_OFFSET(cairn_definition, first_line, 24);
-CAIRN_ASSERT_OFFSET(cairn_definition, origin, 28);
-CAIRN_ASSERT_OFFSET(cairn_definition, parts, 32);
-CAIRN_ASSERT_OFFSET(cairn_definition, absent_name, 56);
+CAIRN_ASSERT_OFFSET(cairn_definition, parts, 28);
+CAIRN_ASSERT_OFFSET(cairn_definition, absent_name, 48);
 
 // What only an interpreter's binary tells, so that userspace must teach it.
 struct cairn_taught_place {

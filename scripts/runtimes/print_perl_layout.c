@@ -58,7 +58,8 @@ static void print_contexts(void) {
 #else
   FIELD(block_eval_flag, CXp_TRYBLOCK);
 #endif
-  FIELD(pattern_flag, CXp_SUB_RE_FAKE);
+  FIELD(pattern_flag, CXp_SUB_RE);
+  FIELD(repeat_flag, CXp_SUB_RE_FAKE);
 }
 
 static void print_ops(void) {

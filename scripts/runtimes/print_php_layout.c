@@ -27,6 +27,7 @@ int main(void) {
   OFFSET(function_opcodes, zend_op_array, opcodes);
   OFFSET(function_file, zend_op_array, filename);
   OFFSET(function_first_line, zend_op_array, line_start);
+  OFFSET(function_code, zend_internal_function, handler);
   FIELD(opcode_size, sizeof(zend_op));
   OFFSET(opcode_line, zend_op, lineno);
   OFFSET(class_name, zend_class_entry, name);

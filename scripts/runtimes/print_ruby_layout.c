@@ -55,6 +55,9 @@ static void print_code(void) {
   OFFSET(method_definition, rb_method_entry_t, def);
   OFFSET(method_owner, rb_method_entry_t, owner);
   OFFSET(definition_code, rb_method_definition_t, body.iseq.iseqptr);
+  _Static_assert(offsetof(rb_method_definition_t, body.iseq.iseqptr) ==
+                     offsetof(rb_method_definition_t, body.cfunc.func),
+                 "");
   OFFSET(definition_name, rb_method_definition_t, original_id);
   OFFSET(definition_serial, rb_method_definition_t, method_serial);
   OFFSET(variables_method, struct vm_svar, cref_or_me);

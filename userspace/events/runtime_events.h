@@ -39,12 +39,10 @@ struct Definition {
   uint8_t traits = 0;
   uint64_t key = 0;
   int32_t first_line = 0;
-  uint32_t origin = 0;
   // See cairn_source.
   Part owner;
   Part name;
   Part file;
-  Part line_index;
   Part lines;
   uint64_t absent_name = 0;  // All that counts if there is no key.
 };

@@ -26,16 +26,20 @@ std::optional<uint32_t> FrameThatHolds(
 }
 
 bool IsGenerated(NativeStack native, size_t i) {
+  if (native.memory == nullptr) return false;
   const Mapping* mapping = native.memory->Find(native.frames[i].code());
   if (mapping == nullptr || mapping->file == nullptr) return mapping != nullptr;
   const Binary* binary = mapping->file->binary.get();
   return binary != nullptr && binary->module.kind == ModuleKind::kJit;
 }
 
-bool HasAnchor(const cairn_runtime_frame& frame) {
+bool EndsGroup(const cairn_runtime_frame& frame) {
   return frame.anchor != CAIRN_GROUP_GOES_ON &&
-         frame.anchor != CAIRN_ANCHOR_NOT_KNOWN &&
-         frame.anchor != CAIRN_ANCHOR_ON_OTHER_STACK;
+         frame.anchor != CAIRN_BUILT_IN_FRAME;
+}
+
+bool HasAnchor(const cairn_runtime_frame& frame) {
+  return frame.anchor == cairn_anchor_at(frame.anchor);
 }
 
 }  // namespace
@@ -58,7 +62,7 @@ absl::Span<const uint32_t> Interleaver::Place(
       break;
     }
     // The depth limit may have cut the last group short of its anchor.
-    const bool is_cut = frame.anchor == CAIRN_GROUP_GOES_ON;
+    const bool is_cut = !EndsGroup(frame);
     if (is_cut && i + 1 < frames.size()) continue;
     std::optional<uint32_t> found;
     if (HasAnchor(frame)) {
@@ -72,7 +76,49 @@ absl::Span<const uint32_t> Interleaver::Place(
     place = found.value_or(native.frames.size());
     places_.resize(i + 1, place);
   }
+  PlaceBuiltIns(frames, native, code);
   return places_;
+}
+
+// Each moves from its group's loop to the caller of its C function. How far
+// that reaches is not known, but it is the first to be called from its
+// neighbourhood.
+void Interleaver::PlaceBuiltIns(absl::Span<const cairn_runtime_frame> frames,
+                                NativeStack native,
+                                absl::Span<const LoadedRuntime> code) {
+  constexpr uint32_t kLargestBuiltIn = 4096;
+  const auto is_call_of = [&](uint32_t function, size_t caller) {
+    const uint32_t callee = native.frames[caller - 1].code().value();
+    return callee - function < kLargestBuiltIn &&
+           (IsGenerated(native, caller) ||
+            std::ranges::any_of(
+                code,
+                [&](const LoadedRuntime& runtime) {
+                  return runtime.Contains(native.frames[caller].code());
+                }));
+  };
+  if (native.frames.empty()) return;
+  for (size_t first = 0; first < frames.size(); ++first) {
+    size_t end = first;
+    while (end < frames.size() && frames[end].anchor == CAIRN_BUILT_IN_FRAME)
+      ++end;
+    if (end == first) continue;
+    // They have called each other, from `end` down to `first`.
+    const size_t lowest = first == 0 ? 1 : places_[first - 1] + 2;
+    uint32_t place = places_[first];
+    size_t highest = std::min<size_t>(place, native.frames.size() - 1);
+    for (size_t i = end; i-- > first;) {
+      size_t caller = highest;
+      while (caller >= lowest && !is_call_of(frames[i].position, caller))
+        --caller;
+      if (caller >= lowest) {
+        place = caller;
+        highest = caller - 1;
+      }
+      places_[i] = place;
+    }
+    first = end;
+  }
 }
 
 // Nothing marks a loop that only goes on with its caller's frames, but little

@@ -38,6 +38,8 @@ class Interleaver {
   size_t FindLoops(const RuntimeStack& stack, NativeStack native,
                    absl::Span<const LoadedRuntime> code);
   void DropReentries(size_t groups);
+  void PlaceBuiltIns(absl::Span<const cairn_runtime_frame> frames,
+                     NativeStack native, absl::Span<const LoadedRuntime> code);
 
   uint32_t loop_frame_size_ = 0;  // Once it has been seen.
   std::vector<uint32_t> loops_;   // The native frames in the loop.

@@ -43,9 +43,9 @@ void RuntimeBuild::SetLoop(const ElfFile& file, ElfAddress start,
 
 uint32_t RuntimeFunction::LineAt(int32_t position) const {
   if (positions_are_lines) return std::max(position, 0);
-  if (position < 0 && origin == 0) return first_line;
+  if (position < 0) return first_line;
   const auto range = std::ranges::upper_bound(
-      lines, static_cast<uint32_t>(position) - origin, {}, &LineRange::end);
+      lines, static_cast<uint32_t>(position), {}, &LineRange::end);
   return range == lines.end() ? 0 : range->line;
 }
 

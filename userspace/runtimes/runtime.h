@@ -63,7 +63,6 @@ struct RuntimeFunction {
   std::string file;
   uint32_t first_line = 0;
   std::vector<LineRange> lines;
-  uint32_t origin = 0;  // The position that those count from.
   bool positions_are_lines = false;
 };
 

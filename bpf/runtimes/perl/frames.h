@@ -120,6 +120,18 @@ CAIRN_INLINE int perl_leave_stack(struct cairn_runtime_walk* walk) {
   return CAIRN_RUNTIME_WALKING;
 }
 
+// The last call in a pattern's code has no op to return to, and yet no loop of
+// its own.
+CAIRN_INLINE bool perl_is_called_by_pattern(struct cairn_runtime_walk* walk) {
+  const struct perl_walk* perl = &walk->perl;
+  const struct cairn_perl_layout* layout = &perl->layout;
+  if (perl->next_call < 0) return false;
+  const uint8_t flags = cairn_peek(
+      walk, perl->contexts + (uint64_t)perl->next_call * layout->context_size);
+  return (flags & layout->context_mask) == layout->is_sub &&
+         flags & (layout->pattern_flag | layout->repeat_flag);
+}
+
 // Returns a cairn_runtime_outcome.
 CAIRN_INLINE int perl_step(struct cairn_runtime_walk* walk) {
   struct perl_walk* perl = &walk->perl;
@@ -143,7 +155,7 @@ CAIRN_INLINE int perl_step(struct cairn_runtime_walk* walk) {
                                             : PERL_REQUIRED_FILE;
   } else if (type == layout->is_sub || type == layout->is_format) {
     // Code in a pattern has a second context for the sub that it is in.
-    if (flags & layout->pattern_flag) return CAIRN_RUNTIME_WALKING;
+    if (flags & layout->repeat_flag) return CAIRN_RUNTIME_WALKING;
     sub = cairn_viewed(walk,
                        at + (type == layout->is_sub ? layout->context_sub
                                                     : layout->context_format));
@@ -154,7 +166,8 @@ CAIRN_INLINE int perl_step(struct cairn_runtime_walk* walk) {
   perl->has_left_eval |= kind != PERL_SUB;
   const uint64_t return_op = cairn_viewed(walk, at + layout->context_return);
   const uint64_t statement = cairn_viewed(walk, at + layout->context_statement);
-  if (is_taken && return_op == 0) walk->frame.anchor = CAIRN_ANCHOR_NOT_KNOWN;
+  if (is_taken && return_op == 0 && !perl_is_called_by_pattern(walk))
+    walk->frame.anchor = CAIRN_ANCHOR_NOT_KNOWN;
   // The compiler has one statement for all files, which tells of the innermost.
   // An outer file is where the BEGIN block is that it waits for.
   if (statement != perl->interpreter + layout->compiling ||

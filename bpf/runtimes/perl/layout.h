@@ -45,6 +45,7 @@ struct cairn_perl_layout {
   uint8_t string_eval_flag;
   uint8_t block_eval_flag;
   uint8_t pattern_flag;
+  uint8_t repeat_flag;
 
   // OP, and the COP that begins a statement.
   uint8_t op_next;

@@ -7,7 +7,8 @@
 #include "bpf/runtimes/php/function.h"
 #include "bpf/runtimes/php/layouts.h"
 
-#define PHP_LONGEST_DELEGATION 4096
+// The time to follow them grows with the square of this.
+#define PHP_LONGEST_DELEGATION 512
 
 // Its state is in global variables, whose place userspace teaches.
 CAIRN_INLINE bool php_recognize(struct cairn_runtime_walk* walk) {
@@ -44,7 +45,7 @@ static long php_add_delegator(uint32_t turn, struct cairn_walking* walking) {
   const uint64_t delegate =
       cairn_peek(walk, php->generator + php->layout.generator_delegate);
   if (delegate != 0) {
-    php->delegators[turn % PHP_MOST_DELEGATORS] =
+    php->delegators[turn % PHP_KEPT_DELEGATORS] =
         cairn_peek(walk, php->generator + php->layout.generator_frame);
     php->delegator_count = turn + 1;
   }
@@ -53,14 +54,14 @@ static long php_add_delegator(uint32_t turn, struct cairn_walking* walking) {
 }
 
 // One placeholder stands in the list for all generators that yield from the
-// running one. It is part of the outermost.
+// running one. It is part of the outermost. This follows up to `most` of them.
 CAIRN_ROUTINE int php_find_delegators(struct cairn_runtime_walk* walk,
-                                      uint64_t generator) {
+                                      uint32_t most) {
   if (!walk) return false;
   struct cairn_walking walking = {walk};
-  walk->php.generator = generator;
+  walk->php.generator = walk->php.outermost_generator;
   walk->php.delegator_count = walk->php.delegators_taken = 0;
-  CAIRN_LOOP(PHP_LONGEST_DELEGATION, php_add_delegator, &walking);
+  CAIRN_LOOP(most, php_add_delegator, &walking);
   return walk->php.generator == 0;
 }
 
@@ -68,14 +69,13 @@ CAIRN_ROUTINE int php_find_delegators(struct cairn_runtime_walk* walk,
 CAIRN_INLINE int php_step(struct cairn_runtime_walk* walk) {
   struct php_walk* php = &walk->php;
   const struct cairn_php_layout* layout = &php->layout;
-  const bool is_delegator = php->delegators_taken < php->delegator_count;
+  if (php->delegators_taken == PHP_KEPT_DELEGATORS)
+    php_find_delegators(walk, php->delegator_count);
+  const bool is_delegator = php->delegator_count != 0;
   uint64_t address = php->frame;
   if (is_delegator) {
-    if (php->delegators_taken == PHP_MOST_DELEGATORS)
-      return CAIRN_RUNTIME_TRUNCATED;
     ++php->delegators_taken;
-    address = php->delegators[(php->delegator_count - php->delegators_taken) %
-                              PHP_MOST_DELEGATORS];
+    address = php->delegators[--php->delegator_count % PHP_KEPT_DELEGATORS];
   }
   if (address == 0 && !is_delegator) return CAIRN_RUNTIME_WHOLE;
   if (!cairn_may_be_pointer(address) || cairn_is_in_cycle(walk, address) ||
@@ -89,8 +89,9 @@ CAIRN_INLINE int php_step(struct cairn_runtime_walk* walk) {
     php->frame = cairn_viewed(walk, address + layout->frame_previous);
   if (function == 0) {
     const uint64_t object = cairn_viewed(walk, address + layout->frame_this);
+    php->outermost_generator = object;
     return address != object + layout->generator_placeholder ||
-                   php_find_delegators(walk, object)
+                   php_find_delegators(walk, PHP_LONGEST_DELEGATION)
                ? CAIRN_RUNTIME_WALKING
                : CAIRN_RUNTIME_BROKEN;
   }
@@ -98,7 +99,7 @@ CAIRN_INLINE int php_step(struct cairn_runtime_walk* walk) {
   // A generator becomes the leaf just before it is linked to its caller.
   if (php->frame == 0 && flags & layout->generator_flag)
     return CAIRN_RUNTIME_BROKEN;
-  int finding = PHP_NAMED;
+  int finding = PHP_USER_FUNCTION;
   if (php->is_leaf ||
       !cairn_recall_frame(walk, php_site(walk, function, opcode))) {
     finding = php_read_function(walk, function, opcode);
@@ -114,8 +115,9 @@ CAIRN_INLINE int php_step(struct cairn_runtime_walk* walk) {
   walk->has_frame = true;
   if (php->has_left_fiber) {
     walk->frame.anchor = CAIRN_ANCHOR_ON_OTHER_STACK;
-  } else if (walk->frame.position != PHP_BUILT_IN && !is_delegator &&
-             flags & layout->entry_flag) {
+  } else if (finding == PHP_BUILT_IN) {
+    walk->frame.anchor = CAIRN_BUILT_IN_FRAME;
+  } else if (!is_delegator && flags & layout->entry_flag) {
     walk->frame.anchor = CAIRN_ANCHOR_NOT_KNOWN;
   }
   return CAIRN_RUNTIME_WALKING;

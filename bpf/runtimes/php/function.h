@@ -8,13 +8,10 @@
 #include "bpf/runtimes/define.h"
 #include "bpf/runtimes/sites.h"
 
-// A frame's position is its line, or one of these.
-#define PHP_NO_LINE 0
-#define PHP_BUILT_IN 0xffffffff
-
 enum php_finding {
   PHP_NO_FUNCTION,
-  PHP_NAMED,
+  PHP_USER_FUNCTION,
+  PHP_BUILT_IN,
   PHP_FIBER_ROOT,
 };
 
@@ -64,7 +61,7 @@ CAIRN_ROUTINE int php_define(struct cairn_runtime_walk* walk) {
   return walk->frame.key == key && has_file == (file != 0);
 }
 
-// Of the function in walk->object, at `opcode`.
+// Of the function in walk->object, at `opcode`; 0 for none.
 CAIRN_INLINE uint32_t php_line(struct cairn_runtime_walk* walk,
                                uint64_t opcode) {
   const struct cairn_php_layout* layout = &walk->php.layout;
@@ -81,7 +78,7 @@ CAIRN_INLINE uint32_t php_line(struct cairn_runtime_walk* walk,
   }
   // One that is handling an exception lies elsewhere.
   return opcode - first < size ? cairn_peek(walk, opcode + layout->opcode_line)
-                               : PHP_NO_LINE;
+                               : 0;
 }
 
 CAIRN_INLINE uint64_t php_site(const struct cairn_runtime_walk* walk,
@@ -98,20 +95,19 @@ CAIRN_ROUTINE int php_read_function(struct cairn_runtime_walk* walk,
   if (!cairn_may_be_pointer(address) ||
       (!cairn_copy_memory(walk, walk->object, layout->function_first_line + 4,
                           address) &&
-       !cairn_copy_memory(walk, walk->object, layout->function_class + 8,
+       !cairn_copy_memory(walk, walk->object, layout->function_code + 8,
                           address))) {
     return PHP_NO_FUNCTION;
   }
   const uint8_t type = walk->object[0];
   const bool has_name = cairn_field(walk->object, layout->function_name) != 0;
-  uint32_t line = PHP_BUILT_IN;
-  if (type == layout->user_type || type == layout->eval_type) {
-    line = php_line(walk, opcode);
-  } else if (type != layout->built_in_type) {
+  const bool is_built_in = type == layout->built_in_type;
+  if (!is_built_in && type != layout->user_type && type != layout->eval_type)
     return PHP_NO_FUNCTION;
-  } else if (!has_name) {
-    return PHP_FIBER_ROOT;
-  }
+  if (is_built_in && !has_name) return PHP_FIBER_ROOT;
+  const uint32_t position =
+      is_built_in ? cairn_field(walk->object, layout->function_code)
+                  : php_line(walk, opcode);
   // A function that has a name stays until its request ends.
   bool lasts = walk->php.request != 0 && has_name &&
                !(cairn_field(walk->object, layout->function_flags) &
@@ -121,11 +117,12 @@ CAIRN_ROUTINE int php_read_function(struct cairn_runtime_walk* walk,
     lasts &= php_define(walk) != 0;
     if (lasts) cairn_remember_frame(walk, anywhere);
   }
-  walk->frame.position = line;
-  if (lasts && !walk->php.is_leaf && line != PHP_BUILT_IN) {
+  walk->frame.position = position;
+  if (is_built_in) return PHP_BUILT_IN;
+  if (lasts && !walk->php.is_leaf) {
     cairn_remember_frame(walk, php_site(walk, address, opcode));
   }
-  return PHP_NAMED;
+  return PHP_USER_FUNCTION;
 }
 
 #endif  // CAIRN_BPF_RUNTIMES_PHP_FUNCTION_H_

@@ -26,6 +26,7 @@ struct cairn_php_layout {
   uint8_t function_opcodes;
   uint8_t function_file;
   uint8_t function_first_line;  // The last of these.
+  uint8_t function_code;        // Of a built-in one.
   uint8_t opcode_size;
   uint8_t opcode_line;
   uint8_t class_name;

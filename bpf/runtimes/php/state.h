@@ -9,7 +9,7 @@ enum php_global {
   PHP_REQUEST_TIME,
 };
 
-#define PHP_MOST_DELEGATORS 64
+#define PHP_KEPT_DELEGATORS 64
 
 struct php_walk {
   struct cairn_php_layout layout;
@@ -20,10 +20,11 @@ struct php_walk {
   uint8_t has_left_fiber;
   // The frames of generators that wait in `yield from`, outermost first. It is
   // a ring, which keeps the innermost.
-  uint32_t delegator_count;
-  uint32_t delegators_taken;
+  uint32_t delegator_count;   // That are left.
+  uint32_t delegators_taken;  // Since it was filled.
+  uint64_t outermost_generator;
   uint64_t generator;
-  uint64_t delegators[PHP_MOST_DELEGATORS];
+  uint64_t delegators[PHP_KEPT_DELEGATORS];
 };
 
 #endif  // CAIRN_BPF_RUNTIMES_PHP_STATE_H_

@@ -6,8 +6,10 @@
 #include "bpf/runtimes/ruby/objects.h"
 
 #define RUBY_SEARCHED_VARIABLES 64
-// An st_table_entry is a hash, a key and a value.
+// An st_table_entry is a hash, a key and a value. A deleted one keeps the last
+// two.
 #define RUBY_ENTRY_SIZE 24
+#define RUBY_DELETED_HASH (~0ULL)
 // "__classp", with which no variable of a program can begin.
 #define RUBY_NAME_VARIABLE 0x707373616c635f5fULL
 
@@ -27,7 +29,10 @@ static long ruby_try_entry(uint32_t turn, struct ruby_variables* variables) {
   struct cairn_runtime_walk* walk = variables->walk;
   const uint64_t value = variables->values + (uint64_t)RUBY_ENTRY_SIZE * turn;
   if (turn >= walk->ruby.cursor) return 1;
-  if (!ruby_is_name_variable(walk, cairn_peek(walk, value - 8))) return 0;
+  if (cairn_peek(walk, value - 16) == RUBY_DELETED_HASH ||
+      !ruby_is_name_variable(walk, cairn_peek(walk, value - 8))) {
+    return 0;
+  }
   walk->ruby.result = cairn_peek(walk, value);
   return 1;
 }

@@ -6,17 +6,20 @@
 // whatever had their addresses before. Other code is told by its contents.
 
 #include "bpf/runtimes/ruby/class.h"
-#include "bpf/runtimes/ruby/line_index.h"
+#include "bpf/runtimes/ruby/lines.h"
 
 // Only the collector frees code, and it spares what it has marked. So nothing
 // that has run is freed before the collector's next change of phase.
 CAIRN_INLINE uint64_t ruby_site(const struct cairn_runtime_walk* walk) {
   const struct ruby_call* call = &walk->ruby.call;
-  return cairn_mix(cairn_mix(walk->ruby.era, call->method), call->code);
+  return cairn_mix(cairn_mix(walk->ruby.era + call->method, call->code),
+                   call->pc);
 }
 
+// A leaf is seldom at the same place twice.
 CAIRN_INLINE void ruby_remember_call(struct cairn_runtime_walk* walk) {
-  if (walk->ruby.era != 0 && walk->ruby.call.has_begun)
+  if (walk->ruby.era != 0 && walk->ruby.call.has_begun &&
+      walk->stack.frame_count != 0)
     cairn_remember_frame(walk, ruby_site(walk));
 }
 
@@ -50,14 +53,22 @@ CAIRN_INLINE uint64_t ruby_method_key(const struct cairn_runtime_walk* walk,
                    owner);
 }
 
-// These two set the key of walk->frame. False if the call is no such thing.
+// Returns the key to define a method under. A class that has no name may yet
+// get one, so its methods have another key until then.
+CAIRN_INLINE uint64_t ruby_add_owner(struct cairn_runtime_walk* walk,
+                                     uint64_t key, uint64_t owner) {
+  return owner == 0 || ruby_find_owner(walk, owner) ? key : cairn_mix(key, 0);
+}
 
+// This and ruby_read_code fill in walk->frame. False if the call is no such
+// thing.
 CAIRN_ROUTINE int ruby_read_c_method(struct cairn_runtime_walk* walk) {
   if (!walk) return false;
   const uint64_t owner = ruby_read_method(walk);
   if (owner == 0 || walk->ruby.call.code != 0) return false;
-  const uint64_t key = ruby_method_key(walk, owner);
+  uint64_t key = ruby_method_key(walk, owner);
   walk->frame.key = 0;
+  walk->frame.position = walk->ruby.definition_code;
   if (!cairn_is_defined(walk, key)) {
     cairn_clear_sources(walk);
     if (!ruby_find_symbols(walk) ||
@@ -66,46 +77,34 @@ CAIRN_ROUTINE int ruby_read_c_method(struct cairn_runtime_walk* walk) {
       return true;
     }
     walk->sources[CAIRN_NAME] = walk->found;
-    ruby_find_owner(walk, owner);
+    key = ruby_add_owner(walk, key, owner);
   }
   walk->frame.key = cairn_define(walk, key);
   if (walk->frame.key == key) ruby_remember_call(walk);
   return true;
 }
 
-// Points the definition at the label, file and lines of the body that is in
-// walk->object. Returns `key` with all those mixed in, or 0.
+// Points the definition at the label and file of the body that is in
+// walk->object. Returns `key` with those mixed in, or 0.
 CAIRN_ROUTINE uint64_t ruby_find_sources(struct cairn_runtime_walk* walk,
                                          uint64_t key) {
   if (!walk) return 0;
   const struct cairn_ruby_layout* layout = &walk->ruby.layout;
   const uint64_t* body = walk->object;
-  const uint32_t words = cairn_field(body, layout->body_words);
-  const uint32_t lines = cairn_field(body, layout->body_line_count);
-  uint64_t label = cairn_field(body, layout->body_label);
+  const uint64_t file = cairn_field(body, layout->body_file);
   const uint64_t parent = cairn_field(body, layout->body_parent);
+  uint64_t label = cairn_field(body, layout->body_label);
   // A backtrace names an evaluated string after the code that it is part of.
   if (walk->ruby.call.kind == layout->is_eval && parent != 0) {
     label = cairn_peek(walk, cairn_peek(walk, parent + layout->code_body) +
                                  layout->body_label);
   }
-  const uint64_t file = cairn_field(body, layout->body_file);
-  struct cairn_bytes* sources = walk->sources;
   cairn_clear_sources(walk);
-  walk->definition.origin = cairn_field(body, layout->body_instructions);
   walk->definition.first_line =
       (int32_t)cairn_field(body, layout->body_first_line) >>
       layout->first_line_shift;
-  sources[CAIRN_LINE_INDEX].address =
-      cairn_field(body, layout->body_line_index);
-  if (lines > 1) sources[CAIRN_LINE_INDEX].size = ruby_line_index_size(words);
-  walk->found.address = cairn_field(body, layout->body_lines);
-  walk->found.size = (uint64_t)lines * layout->line_size;
-  walk->opened.size = 0;
-  key = cairn_mix(key, (uint64_t)words << 32 | walk->definition.first_line);
-  key = cairn_take_found(walk, CAIRN_LINES, key);
   if (!ruby_find_string(walk, label)) return 0;
-  key = cairn_take_found(walk, CAIRN_NAME, key);
+  key = cairn_take_found(walk, CAIRN_NAME, key + walk->definition.first_line);
   // It is a path, or that and the real path.
   return ruby_find_string(walk, file) ||
                  ruby_find_string(walk, ruby_element(walk, file, 0))
@@ -143,22 +142,24 @@ CAIRN_ROUTINE int ruby_read_code(struct cairn_runtime_walk* walk) {
   }
   const uint64_t instructions = cairn_field(object, layout->body_instructions);
   call->has_begun = call->pc != instructions;
-  uint64_t key =
-      cairn_mix(owner == 0 ? walk->place.process : ruby_method_key(walk, owner),
-                instructions);
-  const bool is_numbered = owner != 0 && call->is_part_of_method;
-  if (!is_numbered || !cairn_is_defined(walk, key)) {
-    const uint64_t by_contents = ruby_find_sources(walk, key);
+  walk->frame.position = ruby_line(walk);
+  const uint64_t whose =
+      owner == 0 ? walk->place.process : ruby_method_key(walk, owner);
+  const uint64_t by_number = owner != 0 && call->is_part_of_method
+                                 ? cairn_mix(whose, instructions)
+                                 : 0;
+  uint64_t key = by_number;
+  if (key == 0 || !cairn_is_defined(walk, key)) {
+    const uint64_t by_contents = ruby_find_sources(walk, whose);
     walk->frame.key = 0;
     if (by_contents == 0) return true;
-    if (!is_numbered) key = by_contents;
-    if (owner != 0 && !cairn_is_defined(walk, key))
-      ruby_find_owner(walk, owner);
+    if (key == 0) key = by_contents;
+    if (!cairn_is_defined(walk, key)) key = ruby_add_owner(walk, key, owner);
   }
   walk->frame.key = cairn_define(walk, key);
   if (walk->frame.key != key) return true;
   ruby_remember_call(walk);
-  if (is_numbered) cairn_remember_frame(walk, numbered_site);
+  if (key == by_number) cairn_remember_frame(walk, numbered_site);
   return true;
 }
 

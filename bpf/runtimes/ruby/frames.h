@@ -195,7 +195,7 @@ CAIRN_INLINE int ruby_step(struct cairn_runtime_walk* walk) {
     return cairn_leave_out(walk, is_leaf);
   }
   walk->has_frame = !is_merged;
-  walk->frame.position = call->pc;
+  if (is_c_method) walk->frame.anchor = CAIRN_BUILT_IN_FRAME;
   // A C extension starts up under a frame that is flagged, and never runs.
   if (flags & layout->entry_flag && !is_c_method &&
       (call->has_begun || is_leaf || call->method != 0)) {

@@ -60,7 +60,7 @@ struct cairn_ruby_layout {
   // entry's place once a method has used $~ or $_.
   uint8_t method_definition;
   uint8_t method_owner;
-  uint8_t definition_code;
+  uint8_t definition_code;  // Or its C function.
   uint8_t definition_name;
   uint8_t definition_serial;
   uint8_t variables_method;

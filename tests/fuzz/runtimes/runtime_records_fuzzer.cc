@@ -16,16 +16,13 @@ namespace {
 void Define(FuzzedDataProvider& input) {
   const std::string name = input.ConsumeRandomLengthString();
   const std::string owner = input.ConsumeRandomLengthString();
-  const std::string index = input.ConsumeRandomLengthString();
   const std::string lines = input.ConsumeRandomLengthString();
   const cairn::Definition definition{
       .variant = input.ConsumeIntegralInRange<uint8_t>(0, 15),
       .traits = input.ConsumeIntegral<uint8_t>(),
       .first_line = input.ConsumeIntegral<int32_t>(),
-      .origin = input.ConsumeIntegral<uint32_t>(),
       .owner = {owner, 1, input.ConsumeBool()},
       .name = {name, input.PickValueInArray<uint8_t>({1, 2, 4})},
-      .line_index = {index, 1, input.ConsumeBool()},
       .lines = {lines, 1, input.ConsumeBool()}};
   for (const cairn::Runtime* runtime : cairn::AllRuntimes()) {
     runtime->Decode(definition).LineAt(input.ConsumeIntegral<int32_t>());

@@ -58,6 +58,15 @@ TEST_P(CondaRelease, HasTrueStacksOrANote) {
   }
   ExpectAllTrue(interpreter);
   if (GetParam() != "ruby=3.4") return;
+  const Folded nested =
+      Record(Arguments{"--"} + interpreter.Run("truth", {"0.05", "nested"}))
+          .stacks;
+  EXPECT_GT(
+      nested
+          .Matching("Enumerable#map;enum_collect;(.*;)?Range#each;range_each;")
+          .Total(),
+      10)
+      << nested;
   interpreter.command.emplace_back("--yjit");
   ExpectAllTrue(interpreter);
 }
@@ -108,7 +117,8 @@ TEST_F(SystemScripts, RubyNamesClassesAsItsLaterReleasesDo) {
   for (const char* frames :
        {"Shop::Cart.make;Class#new", "Shop::Cart#total;Array#each",
         "block (2 levels) in Shop::Cart#total", "Shop::Weighed#weight",
-        "Shop::Item#cost", "Object#calls;nameless"}) {
+        "Shop::Item#cost", "Object#calls;late", "Shop::Named#late",
+        "Shop::Copy#cost"}) {
     EXPECT_GT(stacks.Count(frames), 0) << frames << stacks;
   }
 }

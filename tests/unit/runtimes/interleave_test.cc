@@ -12,6 +12,7 @@ using testing::IsEmpty;
 
 constexpr uint64_t kLoop = 0x1010;
 constexpr uint64_t kColdPart = 0x1800;
+constexpr uint32_t kBuiltIn = 0x8000;
 constexpr uint64_t kOther = 0x5000;
 constexpr uint32_t kGoesOn = CAIRN_GROUP_GOES_ON;
 constexpr uint32_t kNotKnown = CAIRN_ANCHOR_NOT_KNOWN;
@@ -24,7 +25,9 @@ class Interleave : public testing::Test {
                               bool is_complete = true) {
     std::vector<cairn_runtime_frame> frames;
     frames.reserve(anchors.size());
-    for (const uint32_t anchor : anchors) frames.push_back({.anchor = anchor});
+    for (const uint32_t anchor : anchors) {
+      frames.push_back({.position = kBuiltIn, .anchor = anchor});
+    }
     std::vector<NativeFrame> native;
     std::vector<uint32_t> stack_pointers;
     for (const uint64_t address : addresses) {
@@ -76,6 +79,17 @@ TEST_F(Interleave, ALoopThatOnlyGoesOnIsPassedOver) {
       Place(std::vector(3, kNotKnown), {kLoop, kOther, kOther, kLoop, kOther,
                                         kLoop, kOther, kOther, kLoop}),
       ElementsAre(0, 5, 8));
+}
+
+TEST_F(Interleave, ABuiltInGoesAboveItsOwnCode) {
+  const std::vector<uint32_t> anchors = {kNotKnown, CAIRN_BUILT_IN_FRAME,
+                                         CAIRN_BUILT_IN_FRAME, kNotKnown};
+  EXPECT_THAT(Place(anchors, {kLoop, kBuiltIn + 8, kColdPart, kBuiltIn + 8,
+                              kColdPart, kLoop}),
+              ElementsAre(0, 2, 4, 5));
+  // Tail calls have left nothing of them.
+  EXPECT_THAT(Place(anchors, {kLoop, kOther, kColdPart, kLoop}),
+              ElementsAre(0, 3, 3, 3));
 }
 
 TEST_F(Interleave, WhatStartedAFiberComesAboveItsStack) {

@@ -77,7 +77,7 @@ function inner() {
     yield spin();
 }
 
-function middle() { yield from inner(); }
+function middle($left = 140) { yield from $left ? middle($left - 1) : inner(); }
 
 function outer() {
     yield from middle();

@@ -84,6 +84,12 @@ sub lines {
     };
 }
 
+sub patterns {
+    my $pattern = qr/a(?{ spin() })/;
+    'a' =~ $pattern;
+    'a' =~ /a(?{ spin() })/;
+}
+
 sub loads {
     local @INC = (sub { $_[1] eq 'Made.pm' ? \"\nmain::spin();\n1" : () }, @INC);
     require Made;
@@ -130,5 +136,5 @@ sub rest {
     sleep $seconds;
 }
 
-my @all = qw(methods subs lines loads in_threads forks callbacks recursion names compress);
+my @all = qw(methods subs lines patterns loads in_threads forks callbacks recursion names compress);
 main->can($_)->() for @ARGV ? @ARGV : @all;

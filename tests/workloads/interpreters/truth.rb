@@ -59,12 +59,16 @@ def calls
   cart.missing
   cart.made
   Shop::Item.new.cost
-  Class.new { def nameless = spin }.new.nameless
+  nameless = Class.new { def late = spin }
+  nameless.new.late
+  GC.start
+  Shop.const_set(:Named, nameless).new.late
+  Shop.const_set(:Copy, Shop::Item.dup).new.cost
 end
 
 def lines
   eval("#{"\n" * 70_000}spin#{"\n" * 300}spin", binding, '/far/away.rb')
-  eval("#{"x = [0]\n" * 500}spin\nx = 0", binding, 'long.rb')
+  eval("#{"x = [0]\n" * 5000}spin\nx = 0", binding, 'long.rb')
 end
 
 def errors
@@ -92,6 +96,8 @@ end
 def callbacks
   [1, 2].sort { [1].each_index { spin }.size }
 end
+
+def nested = (1..1).map { spin }
 
 def recursion(left = 300) = left.zero? ? spin : recursion(left - 1)
 

@@ -85,7 +85,7 @@ class Php : public Runtime {
         .name = std::move(name),
         .file = TextOf(definition.file),
         .first_line = static_cast<uint32_t>(std::max(definition.first_line, 0)),
-        .positions_are_lines = true};
+        .positions_are_lines = !definition.file.bytes.empty()};
   }
 
   bool IsDispatch(absl::string_view function) const override {

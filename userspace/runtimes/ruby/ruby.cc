@@ -10,7 +10,6 @@
 #include "re2/re2.h"
 #include "userspace/base/byte_reader.h"
 #include "userspace/elf/exported_symbol.h"
-#include "userspace/runtimes/ruby/line_table.h"
 #include "userspace/runtimes/ruby/unexported.h"
 #include "userspace/runtimes/runtime.h"
 
@@ -86,8 +85,7 @@ class Ruby : public Runtime {
         .name = RubyName(definition, layout),
         .file = TextOf(definition.file),
         .first_line = static_cast<uint32_t>(std::max(definition.first_line, 0)),
-        .lines = ruby::DecodeLineTable(definition, layout.line_size),
-        .origin = definition.origin};
+        .positions_are_lines = !definition.file.bytes.empty()};
   }
 
   bool IsDispatch(absl::string_view function) const override {
