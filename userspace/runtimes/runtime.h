@@ -41,6 +41,9 @@ struct RuntimeBuild {
   bool loop_reenters = false;
   // Whether the loop jumps to generated code, which then has the loop's frame.
   bool loop_jumps_to_jit = false;
+  // If it calls generated code instead, and that has one size of frame: the
+  // bytes that it pushes as it is entered.
+  int32_t jit_frame_size = 0;
   // For an interpreter whose state no thread's storage leads to, so that BPF
   // must be taught; see cairn_taught_place. It has one variant.
   using Globals = std::array<ElfAddress, 2>;

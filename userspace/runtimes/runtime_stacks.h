@@ -59,6 +59,11 @@ class RuntimeStacks {
   VmProcess* VmOf(Process& process, const SampledTask& task) {
     return Examined(process, task).vm.get();
   }
+  // The same holds of these.
+  absl::Span<const LoadedRuntime> CodeOf(Process& process,
+                                         const SampledTask& task) {
+    return Examined(process, task).loaded.mappings;
+  }
   // For ProcessTracker::Hooks. The process's machine, if that has changed.
   const VmProcess* Revise(const Process& process);
 

@@ -53,6 +53,12 @@ VmProcess* StackFinisher::VmOf(Process& process, const SampledTask& task) {
   return runtimes_ == nullptr ? nullptr : runtimes_->VmOf(process, task);
 }
 
+absl::Span<const LoadedRuntime> StackFinisher::RuntimeCodeOf(
+    Process& process, const SampledTask& task) {
+  if (runtimes_ == nullptr) return {};
+  return runtimes_->CodeOf(process, task);
+}
+
 void StackFinisher::PublishVm(uint32_t pid, const VmProcess* vm) {
   if (vm != nullptr) tables_.SetVm(pid, &vm->taught());
 }
@@ -101,8 +107,9 @@ UserStack StackFinisher::WalkSleeper(Process& process, const SampledTask& task,
   const LiveMemory memory(processes_.host().proc, task.tid);
   frames_.clear();
   VmProcess* vm = VmOf(process, task);
-  ThreadWalker walker(processes_, rules_,
-                      {process, task.tid, memory, on_code, vm});
+  ThreadWalker walker(
+      processes_, rules_,
+      {process, task.tid, memory, on_code, vm, RuntimeCodeOf(process, task)});
   const cairn_stop_reason stop = walker.Walk(walk, max_depth_, frames_);
   if (taught.has_changes()) Publish(task.pid, taught);
   if (!walker.vm_frames().empty()) PublishVm(task.pid, vm);
@@ -123,7 +130,8 @@ UserStack StackFinisher::Resume(Process& process, TaughtProcess& taught,
   };
   const auto on_code = [&](const CodePlace& at) { Introduce(taught, at); };
   ThreadWalker walker(processes_, rules_,
-                      {process, sample.task.tid, read_stack, on_code, vm});
+                      {process, sample.task.tid, read_stack, on_code, vm,
+                       RuntimeCodeOf(process, sample.task)});
   if (copy == nullptr) {
     const cairn_rule last = walker.RuleOf(sample.user_frames.back());
     return {

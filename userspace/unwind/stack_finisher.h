@@ -62,6 +62,8 @@ class StackFinisher {
  private:
   TaughtProcess& TaughtOf(const SampledTask& task);
   VmProcess* VmOf(Process& process, const SampledTask& task);
+  absl::Span<const LoadedRuntime> RuntimeCodeOf(Process& process,
+                                                const SampledTask& task);
   void PublishVm(uint32_t pid, const VmProcess* vm);
   void Introduce(TaughtProcess& taught, const CodePlace& place);
   void IntroduceFamiliarFiles(const Process& process, uint32_t tid,

@@ -108,7 +108,18 @@ class SystemScripts : public testing::Test {
 };
 
 TEST_F(SystemScripts, RubyHasTrueStacksUnderYjit) {
-  ExpectAllTrue(kRuby.With(kRuby.command + Arguments{"--yjit"}));
+  const Interpreter ruby = kRuby.With(kRuby.command + Arguments{"--yjit"});
+  ExpectAllTrue(ruby);
+  // Compiled code calls C, which calls compiled code.
+  Recorder recorder(Arguments{"--"} + ruby.Run("entries", {"1000000"}));
+  const Recorded recorded = recorder.Wait();
+  EXPECT_GT(recorded.CompleteShare(), 0.98) << recorded;
+  EXPECT_LT(recorded.info.at("counters").at("stack_copies"),
+            recorded.stacks.Total() / 2);
+  EXPECT_GT(Folded::Export(recorder.path(), {"--frames", "native"})
+                .Matching(R"(;_start;.*\[jit\].*\[jit\])")
+                .Total(),
+            0);
 }
 
 TEST_F(SystemScripts, RubyNamesClassesAsItsLaterReleasesDo) {

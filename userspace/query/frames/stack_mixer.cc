@@ -105,7 +105,12 @@ ShownStack StackMixer::Mix(const Profile& profile, const Sample& sample) {
     const auto interpreter = interpreters_.find(frame.module);
     const bool is_traced =
         sample.kind == SampleKind::kCall && i + 1 == frames.size();
-    if (hides_unnamed && i > first_language && !is_traced &&
+    // Below a named native frame, it would add its time to that.
+    const bool is_below_language =
+        !shown.frames.empty() &&
+        IsLanguageFrame(profile, shown.frames.back().id);
+    if (hides_unnamed && i > first_language &&
+        (i < last_language || is_below_language) && !is_traced &&
         frame.names.lines.empty() &&
         (interpreter != interpreters_.end() ||
          profile.modules[frame.module].kind == ModuleKind::kJit)) {

@@ -1,5 +1,7 @@
 // CRuby. Its walker is in bpf/runtimes/ruby/.
 
+#include <elf.h>
+
 #include <algorithm>
 #include <iterator>
 #include <string>
@@ -71,6 +73,8 @@ class Ruby : public Runtime {
                                            &cairn_ruby_layout::minor_version);
     if (major != 3 || layout == std::end(cairn_ruby_layouts)) return build;
     build.variants.set(layout - cairn_ruby_layouts);
+    // YJIT saves three registers. Elsewhere it keeps a frame pointer too.
+    if (file.machine() == EM_X86_64) build.jit_frame_size = 3 * 8;
     build.hints = ruby::FindCollectionCount(file);
     if (const auto loop = ruby::FindLoop(file)) {
       build.SetLoop(file, loop->address, loop->size);

@@ -165,6 +165,7 @@ ThreadWalker::Outcome ThreadWalker::StepWithoutTables(const cairn_walk& walk,
     return by_frame_pointer;
   }
   if (!place.is_generated()) return StepByRule(walk, kFrameIsUncertain);
+  if (const auto by_size = StepOverKnownJit(walk, place)) return *by_size;
 
   const GeneratedCode::Derived derived = rules_.DeriveGenerated(place);
   if (derived.rule) {
@@ -190,6 +191,34 @@ ThreadWalker::Outcome ThreadWalker::StepWithoutTables(const cairn_walk& walk,
     rules_.Teach(place, kFrameIsUncertain, RuleLibrary::Reach::kByte);
   }
   return StepByRule(walk, kFrameIsUncertain);
+}
+
+// Around a call, such code may push a few more registers. The size is the one
+// that leads to where its runtime has called through a pointer.
+std::optional<ThreadWalker::Outcome> ThreadWalker::StepOverKnownJit(
+    const cairn_walk& walk, const CodePlace& place) {
+  constexpr int32_t kMostPushed = 80;
+  for (const LoadedRuntime& runtime : thread_.runtimes) {
+    const int32_t usual = runtime.build->jit_frame_size;
+    for (int32_t size = usual; usual != 0 && size <= usual + kMostPushed;
+         size += 8) {
+      uint64_t word = 0;
+      if (!thread_.read_stack(walk.sp + size, &word)) break;
+      if (!runtime.Contains(RuntimeAddress(word)) || !FollowsIndirectCall(word))
+        continue;
+      const cairn_rule rule = {.kind = CAIRN_RULE_CFA,
+                               .cfa_register = CAIRN_ARCH_SP,
+                               .return_saved = CAIRN_SAVED_AT_CFA,
+                               .base_saved = CAIRN_SAVED_UNKNOWN,
+                               .cfa_offset = size + 8,
+                               .return_offset = -8};
+      rules_.Teach(place, rule,
+                   size == usual ? RuleLibrary::Reach::kBlock
+                                 : RuleLibrary::Reach::kByte);
+      return StepByRule(walk, rule);
+    }
+  }
+  return std::nullopt;
 }
 
 // If the record is an outer function's, the return address into that function
@@ -328,6 +357,18 @@ bool ThreadWalker::ReadCode(uint64_t address, uint64_t* bytes) {
   const std::optional<CodePlace> place = LocateFrame(
       processes_, thread_.process, thread_.tid, NativeFrame::At(address));
   return place && (live_(address, bytes) || rules_.ReadCode(*place, bytes));
+}
+
+bool ThreadWalker::FollowsIndirectCall(uint64_t address) {
+  uint64_t bytes = 0;
+  if (!ReadCode(address - sizeof(bytes), &bytes)) return false;
+  return std::ranges::any_of(arch::kCallSizes, [&](size_t size) {
+    const std::optional<arch::Instruction> call = arch::DecodeInstruction(
+        {reinterpret_cast<const char*>(&bytes + 1) - size, size},
+        address - size);
+    return call && call->size == size &&
+           call->flow == arch::Instruction::Flow::kIndirectCall;
+  });
 }
 
 std::optional<uint64_t> ThreadWalker::TargetOfCallBefore(uint64_t address) {

@@ -10,6 +10,7 @@
 #include "cairn/stop_reason.h"
 #include "cairn/walk.h"
 #include "userspace/process/process_tracker.h"
+#include "userspace/runtimes/runtime_builds.h"
 #include "userspace/runtimes/vm/vm_process.h"
 #include "userspace/unwind/teach/rule_library.h"
 #include "userspace/unwind/walk/all_registers.h"
@@ -32,6 +33,7 @@ class ThreadWalker {
     // Is told of each frame's code.
     absl::FunctionRef<void(const CodePlace&)> on_code;
     VmProcess* vm = nullptr;  // If the process has a virtual machine.
+    absl::Span<const LoadedRuntime> runtimes;
   };
 
   ThreadWalker(ProcessTracker& processes, RuleLibrary& rules, Thread thread)
@@ -73,12 +75,15 @@ class ThreadWalker {
   Outcome StepInVm(const cairn_walk& walk, size_t native_frame);
   Outcome StepByRule(const cairn_walk& walk, const cairn_rule& rule);
   Outcome StepWithoutTables(const cairn_walk& walk, const CodePlace& place);
+  std::optional<Outcome> StepOverKnownJit(const cairn_walk& walk,
+                                          const CodePlace& place);
   Outcome StepOverFramelessSwitch(const cairn_walk& walk);
   void FollowAllRegisters(const cairn_walk& walk, const CodePlace& place,
                           AllRegisters& registers, Outcome& outcome);
 
   std::optional<CodePlace> Locate(NativeFrame frame);
   bool OwnsFrameRecord(const cairn_walk& walk);
+  bool FollowsIndirectCall(uint64_t address);
   bool ReadCode(uint64_t address, uint64_t* bytes);
   std::optional<uint64_t> TargetOfCallBefore(uint64_t address);
 
