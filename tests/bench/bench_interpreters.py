@@ -48,7 +48,9 @@ def true_share(profile: Path, facts: set[str], is_ruby: bool) -> tuple[float, in
                           profile]).out
     for line in folded.splitlines():
         stack, count = line.rsplit(" ", 1)
-        frames = (re.sub(r"\b[A-Z][\w:]*[#.](?!rb)", "", stack) if is_ruby else stack).split(";")[1:]
+        if is_ruby:
+            stack = re.sub(r"\b[A-Z][\w:]*[#.](?!rb)", "", stack)
+        frames = stack.split(";")[1:]
         if frames[0].startswith("{main}") and " (" not in frames[-1]:
             frames.pop()
         calls = {caller + ";" + re.sub(r" \([^ ]*(:\d+)?\)$", "", callee)
@@ -85,6 +87,7 @@ def cost(scratch: Path) -> None:
             lambda: profiled(theirs, lambda: work(0.7))[0], rounds=21)
         cpu = in_turns(lambda: profiled(ours, lambda: work(10))[1],
                        lambda: profiled(theirs, lambda: work(10))[1])
+    assert "convert" in (scratch / "b.folded").read_text()
     slowdowns = [statistics.median(100 * (run / base - 1) for run, base in zip(runs, alone))
                  for runs in slowed]
     ratio("Slowdown, RDoc / rbspy", *slowdowns, "%", at_most=1)

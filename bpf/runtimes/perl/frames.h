@@ -29,6 +29,11 @@ CAIRN_INLINE bool perl_has_stack(const struct cairn_runtime_walk* walk,
          cairn_may_be_pointer(cairn_field(walk->object, layout->stack_info));
 }
 
+// One that is not running must not hide another runtime of the same thread.
+CAIRN_INLINE bool perl_is_running(int32_t top, uint64_t outer_info) {
+  return top >= 0 || outer_info != 0;
+}
+
 CAIRN_ROUTINE int perl_fits_layout(struct cairn_runtime_walk* walk,
                                    uint64_t interpreter, uint64_t variant) {
   if (!walk) return false;
@@ -38,7 +43,9 @@ CAIRN_ROUTINE int perl_fits_layout(struct cairn_runtime_walk* walk,
   walk->place.variant = variant;
   return (int32_t)cairn_peek(walk, interpreter + layout->start_result) == -1 &&
          cairn_peek(walk, info + layout->info_stack) ==
-             cairn_field(walk->object, layout->stack);
+             cairn_field(walk->object, layout->stack) &&
+         perl_is_running((int32_t)cairn_peek(walk, info + layout->info_top),
+                         cairn_peek(walk, info + layout->info_previous));
 }
 
 CAIRN_ROUTINE int perl_recognize(struct cairn_runtime_walk* walk) {
@@ -87,7 +94,9 @@ CAIRN_ROUTINE int perl_begin(struct cairn_runtime_walk* walk,
   const uint32_t sequence = cairn_peek(walk, interpreter + layout->sequence);
   perl->era = cairn_mix(walk->place.process + interpreter,
                         (uint64_t)walk->thread_id << 32 | sequence);
-  return perl_enter_stack(walk, cairn_field(walk->object, layout->stack_info));
+  return perl_enter_stack(walk,
+                          cairn_field(walk->object, layout->stack_info)) &&
+         perl_is_running(perl->top, perl->outer_info);
 }
 
 CAIRN_INLINE bool perl_take_frame(struct cairn_runtime_walk* walk, int kind,

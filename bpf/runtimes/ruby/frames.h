@@ -25,13 +25,15 @@ CAIRN_INLINE void ruby_choose_layout(struct cairn_runtime_walk* walk,
   }
 }
 
-// The end of the VM stack, if walk->object may be an execution context; or 0.
+// The end of the VM stack, if walk->object may be an execution context that has
+// more than its root; or 0.
 CAIRN_INLINE uint64_t ruby_stack_end(const struct cairn_runtime_walk* walk,
                                      const struct cairn_ruby_layout* layout) {
   const uint64_t start = cairn_field(walk->object, layout->context_stack);
   const uint64_t words = cairn_field(walk->object, layout->context_stack_words);
   const uint64_t frame = cairn_field(walk->object, layout->context_frame);
-  return words < RUBY_LARGEST_STACK && frame - start < 8 * words &&
+  return words < RUBY_LARGEST_STACK && frame > start &&
+                 frame - start + layout->frame_size < 8 * words &&
                  cairn_may_be_pointer(start)
              ? start + 8 * words
              : 0;

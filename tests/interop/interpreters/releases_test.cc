@@ -162,6 +162,18 @@ TEST_F(SystemScripts, TheLineOfAPhpLeafIsTheOneThatRuns) {
   EXPECT_NEAR(lines.Share("{main} (Command line code:3)"), 0.75, 0.2) << lines;
 }
 
+TEST_F(SystemScripts, AnIdlePerlDoesNotHideAnotherRuntime) {
+  // It takes its pthread key before Python does.
+  dir_.Write("idle.c", R"(void* perl_alloc(void);
+      void perl_construct(void*);
+      __attribute__((constructor)) void start(void) { perl_construct(perl_alloc()); })");
+  dir_.Run("cc -shared -fPIC idle.c -l:libperl.so.5.36 -o idle.so");
+  const Recorded recorded =
+      Record({"--", "env", "LD_PRELOAD=" + dir_ / "idle.so", "/usr/bin/python3",
+              WorkloadPath("truth.py"), "0.2", "callbacks"});
+  EXPECT_GT(recorded.stacks.Share("spin;burn"), 0.5) << recorded;
+}
+
 TEST_F(SystemScripts, AnUnknownPhpKeepsItsNativeStack) {
   dir_.Run(
       "sed 's,By: PHP/8.2,By: PHP/9.2,' /usr/bin/php8.2 >php; chmod +x php");

@@ -21,6 +21,12 @@ bool IsDispatch(const Runtime& runtime, absl::string_view name) {
       names, [&](absl::string_view one) { return runtime.IsDispatch(one); });
 }
 
+bool HasFramesForBuiltIns(const Profile& profile, FrameId language_frame) {
+  const Runtime* runtime = RuntimeOfModule(
+      profile.modules[profile.frames[language_frame].module].path);
+  return runtime != nullptr && runtime->has_frames_for_built_ins();
+}
+
 }  // namespace
 
 void ShownStack::MoveCutToStopReason(const Profile& profile) {
@@ -89,14 +95,9 @@ ShownStack StackMixer::Mix(const Profile& profile, const Sample& sample) {
     last_language = i;
   }
 
-  const Runtime* innermost =
-      first_language == frames.size()
-          ? nullptr
-          : RuntimeOfModule(
-                profile.modules[profile.frames[frames[last_language]].module]
-                    .path);
   const bool hides_unnamed =
-      innermost != nullptr && innermost->has_frames_for_built_ins();
+      first_language < frames.size() &&
+      HasFramesForBuiltIns(profile, frames[last_language]);
 
   ShownStack shown{.stop_reason = sample.stop_reason};
   for (size_t i = 0; i < frames.size(); ++i) {
