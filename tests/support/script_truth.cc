@@ -1,5 +1,6 @@
 #include "tests/support/script_truth.h"
 
+#include <cstdlib>
 #include <regex>
 #include <set>
 #include <utility>
@@ -86,7 +87,9 @@ void ExpectPrintedStacks(const Interpreter& interpreter,
 }
 
 Recorded ExpectTrueScriptStacks(const Interpreter& interpreter) {
-  Recorder recorder(Arguments{"--"} + interpreter.Run("truth", {"0.04"}));
+  // Starting threads must stay a small part of it, also on an emulated machine.
+  const char* seconds = getenv("CAIRN_EMULATED") != nullptr ? "0.25" : "0.04";
+  Recorder recorder(Arguments{"--"} + interpreter.Run("truth", {seconds}));
   Recorded recorded = recorder.Wait();
   ExpectPrintedStacks(interpreter, recorder.path(), recorded.outcome.out);
   ExpectMostlyWhole(recorded);

@@ -31,8 +31,10 @@ class Scripts : public testing::TestWithParam<Interpreter> {
 
 TEST_P(Scripts, StacksAreThoseOfItsOwnBacktrace) {
   const Recorded recorded = ExpectTrueScriptStacks(it_);
-  EXPECT_GT(recorded.CompleteShare(), 0.97) << recorded;
   const Folded& stacks = recorded.stacks;
+  // On arm64, nothing marks the root of a PHP fiber's native stack.
+  const Folded cut = stacks.With("[incomplete]");
+  EXPECT_LT(cut.Total() - cut.Count("fibers"), 0.03 * stacks.Total()) << cut;
   // Time in the interpreter's loop is the function's own.
   EXPECT_GT(stacks.Matching("burn$").Total(),
             0.5 * stacks.Matching("burn").Total())
