@@ -144,8 +144,8 @@ __noinline int ask_for_absent_name(struct cairn_scratch* scratch,
   if (!scratch || !walk) return false;
   struct cairn_definition* request = &walk->definition;
   const uint64_t tag =
-      cairn_mix(walk->place.process + (scratch->sample.head.time_ns >> 30),
-                request->absent_name / CAIRN_PAGE_SIZE);
+      cairn_mix_two(walk->place.process, scratch->sample.head.time_ns >> 30,
+                    request->absent_name / CAIRN_PAGE_SIZE);
   if (cairn_recall_number(walk, tag) != 0) return false;
   cairn_remember_number(walk, tag, 1);
   request->key = 0;

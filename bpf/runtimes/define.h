@@ -60,7 +60,7 @@ CAIRN_ROUTINE uint64_t cairn_hash_found(struct cairn_runtime_walk* walk) {
       return 0;
   }
   walk->opened.size = 0;
-  return cairn_hash_object(walk, walk->found.size + 1, offset, size);
+  return cairn_hash_object(walk, cairn_mix(1, walk->found.size), offset, size);
 }
 
 // Makes walk->found a source, and mixes it into `key`.

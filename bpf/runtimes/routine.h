@@ -29,9 +29,16 @@ CAIRN_INLINE bool cairn_may_be_pointer(uint64_t word) {
   return word % 8 == 0 && word >= 0x10000 && word >> 52 == 0;
 }
 
+// `hash` must be one, or a constant. Two addresses that went in at once could
+// cancel out.
 CAIRN_INLINE uint64_t cairn_mix(uint64_t hash, uint64_t word) {
   hash = cairn_hash(hash ^ word);
   return hash ^ hash >> 32;
+}
+
+CAIRN_INLINE uint64_t cairn_mix_two(uint64_t hash, uint64_t first,
+                                    uint64_t second) {
+  return cairn_mix(cairn_mix(hash, first), second);
 }
 
 #endif  // CAIRN_BPF_RUNTIMES_ROUTINE_H_

@@ -92,8 +92,8 @@ CAIRN_ROUTINE int perl_begin(struct cairn_runtime_walk* walk,
   perl->has_left_eval = perl->is_done = false;
   // A new thread counts on from its parent, at the addresses of one that ended.
   const uint32_t sequence = cairn_peek(walk, interpreter + layout->sequence);
-  perl->era = cairn_mix(walk->place.process + interpreter,
-                        (uint64_t)walk->thread_id << 32 | sequence);
+  perl->era = cairn_mix_two(walk->place.process, interpreter,
+                            (uint64_t)walk->thread_id << 32 | sequence);
   return perl_enter_stack(walk,
                           cairn_field(walk->object, layout->stack_info)) &&
          perl_is_running(perl->top, perl->outer_info);

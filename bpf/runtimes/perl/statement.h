@@ -73,9 +73,9 @@ CAIRN_INLINE void perl_refine_line(struct cairn_runtime_walk* walk) {
   if (perl->return_op == 0 || !(bits & layout->sibling_flag)) return;
   const uint64_t sequence =
       (uint32_t)cairn_field(walk->object, at + layout->op_sequence);
-  uint64_t tag = cairn_mix(walk->place.process + walk->thread_id,
-                           sequence << 32 | walk->frame.position);
-  tag = cairn_mix(cairn_mix(tag, perl->statement), perl->return_op);
+  uint64_t tag = cairn_mix_two(walk->place.process, walk->thread_id,
+                               sequence << 32 | walk->frame.position);
+  tag = cairn_mix_two(tag, perl->statement, perl->return_op);
   const uint32_t known = cairn_recall_number(walk, tag);
   if (known != 0) {
     walk->frame.position = known;

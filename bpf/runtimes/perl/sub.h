@@ -93,8 +93,8 @@ CAIRN_ROUTINE uint64_t perl_read_sub(struct cairn_runtime_walk* walk,
 CAIRN_INLINE uint64_t perl_site(const struct cairn_runtime_walk* walk,
                                 uint64_t sub) {
   const struct perl_walk* perl = &walk->perl;
-  return cairn_mix(cairn_mix(perl->era + sub, perl->statement),
-                   perl->return_op);
+  return cairn_mix_two(cairn_mix(perl->era, sub), perl->statement,
+                       perl->return_op);
 }
 
 // Fills in walk->frame. `sub` is 0 unless `kind` is PERL_SUB.
@@ -120,7 +120,7 @@ CAIRN_ROUTINE int perl_read_frame(struct cairn_runtime_walk* walk, int kind,
   const bool is_placed = perl_read_statement(walk);
   // Such code is known by its file alone.
   if (perl->file == 0 && kind > PERL_PROGRAM) return false;
-  key = cairn_mix(key + walk->definition.traits, walk->place.process);
+  key = cairn_mix_two(walk->place.process, walk->definition.traits, key);
   if (perl_find_file(walk, perl->file))
     key = cairn_take_found(walk, CAIRN_FILE, key);
   walk->frame.key = cairn_define(walk, key);

@@ -83,7 +83,7 @@ CAIRN_INLINE uint32_t php_line(struct cairn_runtime_walk* walk,
 
 CAIRN_INLINE uint64_t php_site(const struct cairn_runtime_walk* walk,
                                uint64_t function, uint64_t opcode) {
-  return cairn_mix(cairn_mix(walk->php.request, function), opcode);
+  return cairn_mix_two(walk->php.request, function, opcode);
 }
 
 // Fills in walk->frame, and returns a php_finding.

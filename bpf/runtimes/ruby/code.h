@@ -12,8 +12,8 @@
 // that has run is freed before the collector's next change of phase.
 CAIRN_INLINE uint64_t ruby_site(const struct cairn_runtime_walk* walk) {
   const struct ruby_call* call = &walk->ruby.call;
-  return cairn_mix(cairn_mix(walk->ruby.era + call->method, call->code),
-                   call->pc);
+  return cairn_mix_two(cairn_mix(walk->ruby.era, call->method), call->code,
+                       call->pc);
 }
 
 // A leaf is seldom at the same place twice.
@@ -49,8 +49,8 @@ CAIRN_ROUTINE uint64_t ruby_read_method(struct cairn_runtime_walk* walk) {
 
 CAIRN_INLINE uint64_t ruby_method_key(const struct cairn_runtime_walk* walk,
                                       uint64_t owner) {
-  return cairn_mix(cairn_mix(walk->place.process, walk->ruby.definition_serial),
-                   owner);
+  return cairn_mix_two(walk->place.process, walk->ruby.definition_serial,
+                       owner);
 }
 
 // Returns the key to define a method under. A class that has no name may yet
@@ -104,7 +104,8 @@ CAIRN_ROUTINE uint64_t ruby_find_sources(struct cairn_runtime_walk* walk,
       (int32_t)cairn_field(body, layout->body_first_line) >>
       layout->first_line_shift;
   if (!ruby_find_string(walk, label)) return 0;
-  key = cairn_take_found(walk, CAIRN_NAME, key + walk->definition.first_line);
+  key = cairn_take_found(walk, CAIRN_NAME,
+                         cairn_mix(key, walk->definition.first_line));
   // It is a path, or that and the real path.
   return ruby_find_string(walk, file) ||
                  ruby_find_string(walk, ruby_element(walk, file, 0))
@@ -119,7 +120,7 @@ CAIRN_ROUTINE int ruby_read_code(struct cairn_runtime_walk* walk) {
   uint64_t owner = ruby_read_method(walk);
   // This site outlasts an era. Code may move, but not its instructions.
   const uint64_t numbered_site =
-      cairn_mix(ruby_method_key(walk, owner) + call->code, call->pc);
+      cairn_mix_two(ruby_method_key(walk, owner), call->code, call->pc);
   if (owner != 0 && cairn_recall_frame(walk, numbered_site)) {
     ruby_remember_call(walk);
     return true;

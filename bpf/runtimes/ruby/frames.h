@@ -91,8 +91,8 @@ CAIRN_INLINE uint64_t ruby_era(struct cairn_runtime_walk* walk) {
     addresses[RUBY_COLLECTION_COUNT] = heap + taught.numbers[1];
   }
   const uint64_t phase = cairn_peek(walk, addresses[RUBY_COLLECTOR_PHASE]);
-  return cairn_mix(cairn_mix(walk->place.process, phase),
-                   cairn_peek(walk, addresses[RUBY_COLLECTION_COUNT]));
+  return cairn_mix_two(walk->place.process, phase,
+                       cairn_peek(walk, addresses[RUBY_COLLECTION_COUNT]));
 }
 
 CAIRN_ROUTINE int ruby_begin(struct cairn_runtime_walk* walk,
