@@ -80,6 +80,7 @@ static void print_objects(void) {
   FIELD(string_length_mask, RSTRING_EMBED_LEN_MASK);
 #endif
   FIELD(string_outside_flag, RSTRING_NOEMBED);
+  FIELD(string_constant_flag, FL_USER18);  // STR_NOFREE, in string.c.
   OFFSET(array_pointer, struct RArray, as.heap.ptr);
   OFFSET(array_inside, struct RArray, as.ary);
   FIELD(array_inside_flag, RARRAY_EMBED_FLAG);

@@ -104,8 +104,14 @@ CAIRN_ROUTINE uint64_t ruby_find_sources(struct cairn_runtime_walk* walk,
       (int32_t)cairn_field(body, layout->body_first_line) >>
       layout->first_line_shift;
   if (!ruby_find_string(walk, label)) return 0;
-  key = cairn_take_found(walk, CAIRN_NAME,
-                         cairn_mix(key, walk->definition.first_line));
+  key = cairn_mix(key, walk->definition.first_line);
+  // "<main>" lies among the binary's constants, whose page may be evicted.
+  const uint32_t constant =
+      layout->string_outside_flag | layout->string_constant_flag;
+  walk->sources[CAIRN_NAME] = walk->found;
+  key = cairn_mix(key, (walk->object[0] & constant) == constant
+                           ? walk->found.address
+                           : cairn_hash_found(walk));
   // It is a path, or that and the real path.
   return ruby_find_string(walk, file) ||
                  ruby_find_string(walk, ruby_element(walk, file, 0))

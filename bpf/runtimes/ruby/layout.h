@@ -77,6 +77,7 @@ struct cairn_ruby_layout {
   uint8_t string_inside;
   uint32_t string_length_mask;  // Of one that is inside its object.
   uint32_t string_outside_flag;
+  uint32_t string_constant_flag;
   uint8_t array_pointer;
   uint8_t array_inside;
   uint32_t array_inside_flag;

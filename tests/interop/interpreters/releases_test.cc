@@ -134,6 +134,17 @@ TEST_F(SystemScripts, RubyNamesClassesAsItsLaterReleasesDo) {
   }
 }
 
+// A child has no page of its binary's constants until something reads it.
+TEST_F(SystemScripts, AForkedRubyGetsNamesThatItNeverTouches) {
+  const Folded spinning =
+      Record(Arguments{"--"} + kRuby.command +
+             Arguments{"-e",
+                       "def spin(i = 0) = (i += 1 while i < 3e7); "
+                       "Process.wait(fork { spin })"})
+          .stacks.With("Object#spin");
+  EXPECT_GT(spinning.Share("<main>;Kernel#fork"), 0.5) << spinning;
+}
+
 TEST_F(SystemScripts, PhpHasTrueStacksUnderItsJit) {
   const Interpreter php =
       kPhp.With(kPhp.command + Arguments{"-dzend_extension=opcache",
