@@ -105,12 +105,17 @@ CAIRN_INLINE uint64_t cairn_field(const uint64_t* buffer, uint64_t offset) {
   return buffer[offset % CAIRN_RUNTIME_BUFFER / 8] >> offset % 8 * 8;
 }
 
+CAIRN_INLINE bool cairn_is_in_view(const struct cairn_runtime_walk* walk,
+                                   uint64_t address, uint64_t size) {
+  const uint64_t at = address - walk->window_start;
+  return at < walk->window_size && at + size <= walk->window_size;
+}
+
 // Brings `size` bytes into the window. A caller's frame mostly lies just below
 // its callee's, so it brings the start of their page too.
 CAIRN_INLINE bool cairn_view_down_from(struct cairn_runtime_walk* walk,
                                        uint64_t address, uint64_t size) {
-  const uint64_t at = address - walk->window_start;
-  if (at < walk->window_size && at + size <= walk->window_size) return true;
+  if (cairn_is_in_view(walk, address, size)) return true;
   uint64_t all = size + address % CAIRN_PAGE_SIZE;
   CAIRN_OPAQUE(all);
   if (all > CAIRN_RUNTIME_BUFFER) all = CAIRN_RUNTIME_BUFFER;

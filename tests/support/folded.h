@@ -38,6 +38,11 @@ class Folded {
   std::map<std::string, uint64_t> stacks_;
 };
 
+// Of a raw profile: its language frames alone, with their files and lines.
+inline Folded StacksWithLines(const std::string& profile) {
+  return Folded::Export(profile, {"--frames", "language", "--lines"});
+}
+
 // Prints the heaviest stacks.
 std::ostream& operator<<(std::ostream& stream, const Folded& folded);
 

@@ -9,10 +9,6 @@
 
 namespace cairn::test {
 
-Folded PythonStacks(const std::string& profile) {
-  return Folded::Export(profile, {"--frames", "language", "--lines"});
-}
-
 void ExpectPrintedStacks(const Folded& stacks, const std::string& printed) {
   std::map<std::string, uint64_t> seen;
   for (const auto line : absl::StrSplit(printed, '\n', absl::SkipEmpty())) {
@@ -36,7 +32,7 @@ Recorded ExpectTrueStacks(const Arguments& python, const Arguments& flags) {
   Recorder recorder(flags + Arguments{"--"} + python +
                     Arguments{WorkloadPath("truth.py"), "0.03"});
   Recorded recorded = recorder.Wait();
-  ExpectPrintedStacks(PythonStacks(recorder.path()), recorded.outcome.out);
+  ExpectPrintedStacks(StacksWithLines(recorder.path()), recorded.outcome.out);
   EXPECT_GT(LanguageStacks(recorded.info, "whole"),
             50 * (LanguageStacks(recorded.info, "broken") +
                   LanguageStacks(recorded.info, "unplaced") +
@@ -51,7 +47,7 @@ void ExpectTrueNamesAtReusedAddresses(const Arguments& python) {
   Recorder recorder(Arguments{"-F", "4999", "--"} + python +
                     Arguments{WorkloadPath("reuse.py"), "800"});
   recorder.Wait();
-  const Folded stacks = PythonStacks(recorder.path());
+  const Folded stacks = StacksWithLines(recorder.path());
   const std::regex claim(R"(;is_(\w+)_(\w+)_(\d+) [^;]*;(.*);burn )");
   int checked = 0;
   for (const auto& [stack, count] : stacks.stacks()) {
@@ -89,7 +85,7 @@ void ExpectNamesAfterExit(const Arguments& python) {
                 "sh"} +
       python + Arguments{WorkloadPath("truth.py"), "0.02", "callbacks"});
   const Recorded recorded = recorder.Wait();
-  ExpectPrintedStacks(PythonStacks(recorder.path()), recorded.outcome.out);
+  ExpectPrintedStacks(StacksWithLines(recorder.path()), recorded.outcome.out);
 }
 
 }  // namespace cairn::test

@@ -11,9 +11,6 @@ namespace cairn::test {
 
 inline const std::string kSystemPython = "/usr/bin/python3";
 
-// Of a raw profile: its Python frames alone, with their files and lines.
-Folded PythonStacks(const std::string& profile);
-
 // That the stacks in burn() are those that truth.py printed: all, and no other.
 void ExpectPrintedStacks(const Folded& stacks, const std::string& printed);
 

@@ -15,10 +15,6 @@
 namespace cairn::test {
 namespace {
 
-Folded StacksWithLines(const std::string& profile) {
-  return Folded::Export(profile, {"--frames", "language", "--lines"});
-}
-
 // Before 3.4, Ruby's backtraces have no classes. And they give a built-in
 // method the place of its caller.
 std::string WithoutRubysHabits(const std::string& stack) {

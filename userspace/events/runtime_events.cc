@@ -33,11 +33,9 @@ std::optional<Definition> DecodeDefinition(absl::string_view record) {
                               .traits = head.traits,
                               .key = head.key,
                               .first_line = head.first_line,
-
                               .owner = part(CAIRN_OWNER),
                               .name = part(CAIRN_NAME),
                               .file = part(CAIRN_FILE),
-
                               .lines = part(CAIRN_LINES),
                               .absent_name = head.absent_name};
   if (!reader.ok() || !reader.empty()) return std::nullopt;

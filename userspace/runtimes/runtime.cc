@@ -30,6 +30,11 @@ const Runtime* RuntimeOfModule(absl::string_view module_path) {
   return nullptr;
 }
 
+bool HasFramesForBuiltIns(absl::string_view module_path) {
+  const Runtime* runtime = RuntimeOfModule(module_path);
+  return runtime != nullptr && runtime->has_frames_for_built_ins();
+}
+
 uint64_t NewFunctionId() {
   static std::atomic<uint64_t> last = 0;
   return ++last;

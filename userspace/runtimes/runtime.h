@@ -125,6 +125,8 @@ absl::Span<const Runtime* const> AllRuntimes();
 // Null if this release knows no such runtime.
 const Runtime* RuntimeWithId(uint8_t id);
 const Runtime* RuntimeOfModule(absl::string_view module_path);
+// False for a module that is no runtime's.
+bool HasFramesForBuiltIns(absl::string_view module_path);
 
 }  // namespace cairn
 

@@ -73,27 +73,17 @@ CAIRN_INLINE bool python_read_frame(struct cairn_runtime_walk* walk,
                                     uint64_t address,
                                     struct python_frame* frame) {
   const struct cairn_python_layout* layout = &walk->python.layout;
-  const uint64_t end = address + layout->frame_head_size;
-  const uint64_t* buffer = walk->window;
-  uint64_t at = address - walk->window_start;
-  if (at >= walk->window_size || end - walk->window_start > walk->window_size) {
-    uint64_t size = layout->frame_head_size;
-    if (layout->code_bytecode != 0 &&
-        walk->python.last_frame - address < CAIRN_RUNTIME_BUFFER) {
-      size += address % CAIRN_PAGE_SIZE;
-      CAIRN_OPAQUE(size);
-      if (size > CAIRN_RUNTIME_BUFFER) size = CAIRN_RUNTIME_BUFFER;
-      if (!cairn_copy_memory(walk, walk->window, size, end - size)) {
-        walk->window_size = 0;
-        return false;
-      }
-      walk->window_start = end - size;
-      walk->window_size = size;
-    } else {
-      buffer = walk->object;
-      if (!cairn_copy_memory(walk, walk->object, size, address)) return false;
-    }
-    at = size - layout->frame_head_size;
+  const uint64_t size = layout->frame_head_size;
+  const uint64_t* buffer = walk->object;
+  uint64_t at = 0;
+  if (cairn_is_in_view(walk, address, size) ||
+      (layout->code_bytecode != 0 &&
+       walk->python.last_frame - address < CAIRN_RUNTIME_BUFFER)) {
+    if (!cairn_view_down_from(walk, address, size)) return false;
+    buffer = walk->window;
+    at = address - walk->window_start;
+  } else if (!cairn_copy_memory(walk, walk->object, size, address)) {
+    return false;
   }
   frame->type = cairn_field(buffer, at + layout->object_type);
   frame->code = python_untagged(cairn_field(buffer, at + layout->frame_code));

@@ -71,9 +71,7 @@ pm.max_requests = 100
   ASSERT_TRUE(recorder.WaitForSamples(3000));
   const Recorded recorded = recorder.Interrupt();
   server.Signal(SIGTERM);
-  const Folded stacks =
-      Folded::Export(recorder.path(), {"--frames", "language", "--lines"})
-          .Matching("total_");
+  const Folded stacks = StacksWithLines(recorder.path()).Matching("total_");
   const auto share = [&](const char* letter) {
     return stacks.Share(absl::StrReplaceAll(
         "{main} (page_@.php:7);serve_@ (page_@.php:5);array_map;"

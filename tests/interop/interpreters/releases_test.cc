@@ -167,9 +167,7 @@ TEST_F(SystemScripts, TheLineOfAPhpLeafIsTheOneThatRuns) {
       for ($i = 0; $i < 1e7; $i++);
       for ($i = 0; $i < 3e7; $i++);)"});
   recorder.Wait();
-  const Folded lines =
-      Folded::Export(recorder.path(), {"--frames", "language", "--lines"})
-          .Matching("main");
+  const Folded lines = StacksWithLines(recorder.path()).Matching("main");
   EXPECT_NEAR(lines.Share("{main} (Command line code:3)"), 0.75, 0.2) << lines;
 }
 

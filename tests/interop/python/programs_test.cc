@@ -73,7 +73,7 @@ TEST_F(Python, ForgedStateCostsOnlyItsOwnFrames) {
                      kSystemPython, WorkloadPath("forger.py"),
                      WorkloadPath("truth.py")});
   const Recorded recorded = recorder.Wait();
-  const Folded python = PythonStacks(recorder.path());
+  const Folded python = StacksWithLines(recorder.path());
   ExpectPrintedStacks(python, recorded.outcome.out);
   EXPECT_GT(recorded.CompleteShare(), 0.98) << recorded;
 
@@ -107,7 +107,7 @@ TEST_F(Python, TheAgentKeepsAndPushesItsFrames) {
   EXPECT_NEAR(receiver.Stacks().Share("<module>;methods;Cart.total;spin;burn"),
               0.33, 0.15)
       << receiver.Stacks();
-  ExpectPrintedStacks(PythonStacks(dir / "kept"), dir.Read("printed"));
+  ExpectPrintedStacks(StacksWithLines(dir / "kept"), dir.Read("printed"));
 }
 
 TEST_F(Python, FunctionsMatchAcrossInstallations) {
@@ -126,7 +126,7 @@ TEST_F(Python, FunctionsMatchAcrossInstallations) {
   const std::string printed =
       record("a", {"callbacks"}) + record("b", {"callbacks", "names"});
   dir.Run(CairnPath() + " merge -o both.cairn a.cairn b.cairn");
-  ExpectPrintedStacks(PythonStacks(dir / "both.cairn"), printed);
+  ExpectPrintedStacks(StacksWithLines(dir / "both.cairn"), printed);
 
   const std::string changes =
       dir.Run(CairnPath() + " diff --top 100 a.cairn b.cairn");

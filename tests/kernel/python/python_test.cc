@@ -46,14 +46,14 @@ TEST_F(Python, ARunningProcessIsNamedFromItsFirstSample) {
   Recorder recorder({"-p", std::to_string(target.pid())});
   ASSERT_TRUE(recorder.WaitForSamples(100));
   const Recorded recorded = recorder.Interrupt();
-  ExpectPrintedStacks(PythonStacks(recorder.path()), target.out());
+  ExpectPrintedStacks(StacksWithLines(recorder.path()), target.out());
   EXPECT_EQ(recorded.stacks.Share("burn"), 1) << recorded;
 }
 
 TEST_F(Python, FramePointerWalksKeepThePythonStack) {
   Recorder recorder(Arguments{"--unwind", "fp", "--"} + Truth({"0.03"}));
   const Recorded recorded = recorder.Wait();
-  ExpectPrintedStacks(PythonStacks(recorder.path()), recorded.outcome.out);
+  ExpectPrintedStacks(StacksWithLines(recorder.path()), recorded.outcome.out);
 }
 
 // A hardware event has a ring for each CPU, even where the timer stands in.

@@ -21,12 +21,6 @@ bool IsDispatch(const Runtime& runtime, absl::string_view name) {
       names, [&](absl::string_view one) { return runtime.IsDispatch(one); });
 }
 
-bool HasFramesForBuiltIns(const Profile& profile, FrameId language_frame) {
-  const Runtime* runtime = RuntimeOfModule(
-      profile.modules[profile.frames[language_frame].module].path);
-  return runtime != nullptr && runtime->has_frames_for_built_ins();
-}
-
 }  // namespace
 
 void ShownStack::MoveCutToStopReason(const Profile& profile) {
@@ -97,7 +91,8 @@ ShownStack StackMixer::Mix(const Profile& profile, const Sample& sample) {
 
   const bool hides_unnamed =
       first_language < frames.size() &&
-      HasFramesForBuiltIns(profile, frames[last_language]);
+      HasFramesForBuiltIns(
+          profile.modules[profile.frames[frames[last_language]].module].path);
 
   ShownStack shown{.stop_reason = sample.stop_reason};
   for (size_t i = 0; i < frames.size(); ++i) {

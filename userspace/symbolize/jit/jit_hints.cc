@@ -70,14 +70,16 @@ std::vector<bool> StacksWithUnnamedJit(const Profile& profile) {
   }
   std::vector<bool> has_unnamed(profile.stacks.size());
   // Under some languages' frames, generated code needs no name of its own.
+  std::vector<bool> covers;
+  covers.reserve(profile.modules.size());
+  for (const Module& module : profile.modules)
+    covers.push_back(HasFramesForBuiltIns(module.path));
   std::vector<bool> is_covered(profile.stacks.size());
   for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
     const Stack& stack = profile.stacks[StackId(i)];
     const Frame& frame = profile.frames[stack.frame];
-    const Runtime* runtime =
-        RuntimeOfModule(profile.modules[frame.module].path);
-    is_covered[i] = is_covered[stack.parent.value()] ||
-                    (runtime != nullptr && runtime->has_frames_for_built_ins());
+    is_covered[i] =
+        is_covered[stack.parent.value()] || covers[frame.module.value()];
     if (is_covered[i]) continue;
     has_unnamed[i] = has_unnamed[stack.parent.value()] ||
                      (frame.names.lines.empty() &&
