@@ -122,6 +122,7 @@ struct task_struct {
   unsigned int in_execve : 1;
   struct task_struct* real_parent;
   struct task_struct* group_leader;
+  void* vfork_done;
   struct pid* thread_pid;
   struct mm_struct* mm;
   __u64 start_time;

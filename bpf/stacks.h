@@ -39,6 +39,11 @@ CAIRN_INLINE uint64_t mapping_stamp(const struct task_struct* task) {
   return READ_FIELD(mm, exec_vm) << 32 | changes;
 }
 
+CAIRN_INLINE uint64_t address_space_of(const struct task_struct* task) {
+  return READ_FIELD(task, group_leader, start_time) ^
+         READ_FIELD(task, self_exec_id) << 48;
+}
+
 CAIRN_INLINE void begin_sample_at(uint64_t time_ns,
                                   struct cairn_sample_head* head, uint8_t kind,
                                   const struct task_struct* task,
@@ -48,8 +53,7 @@ CAIRN_INLINE void begin_sample_at(uint64_t time_ns,
       .kind = kind,
       .stop_reason = CAIRN_STOP_NO_USER_STACK,
       .time_ns = time_ns,
-      .address_space =
-          READ_FIELD(leader, start_time) ^ READ_FIELD(task, self_exec_id) << 48,
+      .address_space = address_space_of(task),
       .cgroup = settings.report_cgroups
                     ? READ_FIELD(task, cgroups, dfl_cgrp, kn, id)
                     : 0,

@@ -6,10 +6,10 @@
 // thread of ours on its own CPU and waits until it has been switched out and in
 // again. The saved copy is then exact, since no user code has run in between.
 
+#include "bpf/probes.h"
 #include "bpf/state.h"
 
 #define LONGEST_WAIT_FOR_SWITCH_NS 50000000
-#define MOST_LOOP_TURNS (1 << 23)
 
 // Rings whose only use is that their readers wake.
 struct {
@@ -36,11 +36,7 @@ struct switch_wait {
 
 static long offer_cpu(uint32_t index, const struct switch_wait* wait) {
   (void)index;
-  // Even a kernel without preemption reschedules inside this helper.
-  struct task_struct* task = bpf_get_current_task_btf();
-  uint8_t byte = 0;
-  bpf_copy_from_user_task(&byte, 1, (const void*)task->mm->start_stack, task,
-                          0);
+  let_others_run();
   return switch_count() != wait->switches ||
          bpf_ktime_get_ns() > wait->deadline_ns;
 }

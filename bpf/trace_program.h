@@ -5,13 +5,12 @@
 // read pages which the target has not touched yet.
 
 #include "bpf/emit.h"
+#include "bpf/probes.h"
 #include "bpf/stacks.h"
 #include "bpf/target.h"
 #include "bpf/trace_arguments.h"
 #include "bpf/trace_floats.h"
 #include "function_entry.h"
-
-#define MAX_CGROUP_LEVEL 64
 
 struct cairn_call_filter call_filter;
 
@@ -22,54 +21,8 @@ struct {
   __type(value, struct cairn_call_plan);
 } call_plans SEC(".maps");
 
-// Indexed by slot, not by CPU.
-struct scratch_map call_scratch SEC(".maps");
-
-struct slot_lock {
-  uint64_t taken;
-  uint64_t rest_of_cache_line[7];
-};
-
-struct {
-  __uint(type, BPF_MAP_TYPE_ARRAY);
-  __uint(max_entries, CAIRN_CALL_SLOTS);
-  __type(key, uint32_t);
-  __type(value, struct slot_lock);
-} call_slots SEC(".maps");
-
-struct slot_search {
-  uint32_t first;
-  uint32_t found;  // CAIRN_CALL_SLOTS while there is none.
-};
-
-static long try_slot(uint32_t index, struct slot_search* search) {
-  const uint32_t slot = (search->first + index) % CAIRN_CALL_SLOTS;
-  struct slot_lock* lock = bpf_map_lookup_elem(&call_slots, &slot);
-  if (!lock || __sync_val_compare_and_swap(&lock->taken, 0, 1) != 0) return 0;
-  search->found = slot;
-  return 1;
-}
-
-// CAIRN_CALL_SLOTS if all are taken.
-__noinline uint32_t take_slot(void) {
-  struct slot_search search = {bpf_get_smp_processor_id(), CAIRN_CALL_SLOTS};
-  bpf_loop(CAIRN_CALL_SLOTS, try_slot, &search, 0);
-  return search.found;
-}
-
-// A program that sleeps may not use the cgroup map that the others do.
-__noinline int is_in_traced_cgroup(void) {
-  for (int level = 0; level < MAX_CGROUP_LEVEL; ++level) {
-    const uint64_t id = bpf_get_current_ancestor_cgroup_id(level);
-    if (id == 0 || id == settings.cgroup_id) return id != 0;
-  }
-  return 0;
-}
-
-CAIRN_INLINE bool is_wanted_call(uint32_t pid) {
-  // Printing a call must not cause another, so ours are left out.
-  if (pid == settings.own_pid || call_filter.calls_left <= 0) return false;
-  if (settings.only_cgroup && !is_in_traced_cgroup()) return false;
+CAIRN_INLINE bool is_wanted_call(void) {
+  if (call_filter.calls_left <= 0) return false;
   return call_filter.calls_left == CAIRN_NO_CALL_LIMIT ||
          __sync_fetch_and_sub(&call_filter.calls_left, 1) > 0;
 }
@@ -119,9 +72,10 @@ __noinline int send_call(uint32_t slot, uint32_t site, int has_floats) {
 SEC("uprobe.s")
 int cairn_call(void* context) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const uint32_t pid = target_pid_but_for_cgroup_id(task);
-  if (pid == 0 || !is_wanted_call(pid)) return 0;
-  const uint32_t site = bpf_get_attach_cookie(context);
+  const uint32_t pid = probed_pid(task);
+  const uint32_t* index = probed_site(context);
+  if (pid == 0 || !index || !is_wanted_call()) return 0;
+  const uint32_t site = *index;
   const struct cairn_call_plan* plan = bpf_map_lookup_elem(&call_plans, &site);
   // Before taking a slot, as other threads run meanwhile.
   const bool has_floats = plan && plan->wants_floats && save_floats();

@@ -179,7 +179,11 @@ int cairn_switch(const uint64_t* arguments) {
 SEC("tp_btf/sched_wakeup")
 int cairn_wakeup(const uint64_t* arguments) {
   struct wait_state* state = wait_state_of((struct task_struct*)arguments[0]);
-  if (state && state->runnable_ns == 0) state->runnable_ns = bpf_ktime_get_ns();
+  if (!state || state->runnable_ns != 0) return 0;
+  // If cairn_waking has not set it, the wake-up began before the thread had
+  // left its CPU.
+  state->runnable_ns =
+      settings.finds_wakers ? state->since_ns : bpf_ktime_get_ns();
   return 0;
 }
 

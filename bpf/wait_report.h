@@ -31,14 +31,19 @@ CAIRN_INLINE uint32_t thinning_lane(const struct wait_state* state) {
 // Short waits add up in a lane, and the one that takes the sum past the
 // threshold is given that weight. The sum starts at random, so each has the
 // chance duration/threshold, and a lane is never off by more than a threshold.
+CAIRN_INLINE bool survives_thinning(uint32_t* carried_ns, uint64_t duration) {
+  const uint64_t threshold = wait_control.threshold_ns;
+  if (duration >= threshold) return true;
+  if (*carried_ns == 0) *carried_ns = bpf_get_prandom_u32() % threshold + 1;
+  return *carried_ns + duration > threshold;
+}
+
 CAIRN_INLINE uint64_t thinned_weight(uint32_t* carried_ns, uint64_t duration) {
   const uint64_t threshold = wait_control.threshold_ns;
   if (duration >= threshold) return duration;
-  uint64_t sum = *carried_ns;
-  if (sum == 0) sum = bpf_get_prandom_u32() % threshold + 1;
-  sum += duration;
-  const uint64_t weight = sum > threshold ? threshold : 0;
-  *carried_ns = sum - weight;
+  const uint64_t weight =
+      survives_thinning(carried_ns, duration) ? threshold : 0;
+  *carried_ns += duration - weight;
   return weight;
 }
 

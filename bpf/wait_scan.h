@@ -57,6 +57,8 @@ CAIRN_INLINE void report_so_far(struct cairn_scratch* scratch,
   if (wait &&
       __sync_bool_compare_and_swap(&state->since_ns, since_ns, now_ns) &&
       weigh_stretch(state, since_ns, runnable_ns, now_ns, &stretch)) {
+    wait->goes_on = 1;
+    state->reported_for = wait->number;
     emit_stretch(&scratch->sample, wait, &stretch);
   }
 }

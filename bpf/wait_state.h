@@ -24,6 +24,7 @@ struct wait_state {
   uint64_t stashed_for;
   uint64_t sent_for;
   uint64_t shed_for;  // The last wait whose stack there was no time to walk.
+  uint64_t reported_for;  // The last wait of which a scan has reported a part.
   uint64_t last_began_ns;
   uint64_t last_ended;  // The number of the last wait that was seen to end.
   uint64_t copies_paid_until_ns;

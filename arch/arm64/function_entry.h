@@ -14,6 +14,28 @@ CAIRN_INLINE bool cairn_arch_return_from_entry(struct cairn_walk_env* env,
   return true;
 }
 
+struct cairn_arch_arguments {
+  uint64_t first, second, third;
+};
+
+// These take a probe's context, which allows only loads at fixed offsets.
+CAIRN_INLINE struct cairn_arch_arguments cairn_arch_first_arguments(
+    const volatile struct cairn_arch_registers* at_entry) {
+  return (struct cairn_arch_arguments){at_entry->x[0], at_entry->x[1],
+                                       at_entry->x[2]};
+}
+
+CAIRN_INLINE uint64_t
+cairn_arch_result(const volatile struct cairn_arch_registers* at_return) {
+  return at_return->x[0];
+}
+
+// At a function's first instruction, or at its last.
+CAIRN_INLINE uint64_t
+cairn_arch_return_address(const volatile struct cairn_arch_registers* at) {
+  return at->x[30];
+}
+
 #define ARM64_TIF_SVE (1UL << 23)
 #define ARM64_SVCR_STREAMING 1
 

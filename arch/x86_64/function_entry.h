@@ -12,6 +12,30 @@ CAIRN_INLINE bool cairn_arch_return_from_entry(struct cairn_walk_env* env,
   return (walk->sp & 7) == 0 && cairn_read_word(env, walk->sp - 8, &walk->pc);
 }
 
+struct cairn_arch_arguments {
+  uint64_t first, second, third;
+};
+
+// These take a probe's context, which allows only loads at fixed offsets.
+CAIRN_INLINE struct cairn_arch_arguments cairn_arch_first_arguments(
+    const volatile struct cairn_arch_registers* at_entry) {
+  return (struct cairn_arch_arguments){at_entry->di, at_entry->si,
+                                       at_entry->dx};
+}
+
+CAIRN_INLINE uint64_t
+cairn_arch_result(const volatile struct cairn_arch_registers* at_return) {
+  return at_return->ax;
+}
+
+// At a function's first instruction, or at its last.
+CAIRN_INLINE uint64_t
+cairn_arch_return_address(const volatile struct cairn_arch_registers* at) {
+  uint64_t address = 0;
+  bpf_probe_read_user(&address, sizeof(address), (const void*)at->sp);
+  return address;
+}
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), \
                              apply_to = record)
 

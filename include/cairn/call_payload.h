@@ -63,10 +63,6 @@ struct cairn_call_filter {
 };
 CAIRN_ASSERT_SIZE(cairn_call_filter, 8);
 
-// A probe can sleep or be preempted, so it claims one of this many scratch
-// areas instead of using its CPU's.
-#define CAIRN_CALL_SLOTS 256
-
 // The verifier cannot tell that a read which starts in the payload also ends in
 // it, so a scratch area has this much room for one.
 #define CAIRN_CALL_PAYLOAD_ROOM \

@@ -15,6 +15,8 @@ enum cairn_record_kind {
   CAIRN_RECORD_PAUSED_WALK = 5,  // cairn_paused_walk
   CAIRN_RECORD_STACK_PAGE = 6,   // cairn_stack_page
   CAIRN_RECORD_DEFINITION = 7,   // cairn_definition
+  CAIRN_RECORD_WAKER = 8,        // cairn_sample, though it counts as none
+  CAIRN_RECORD_ALLOCATION = 9,   // cairn_sample
 };
 
 #define CAIRN_NAME_SIZE 16

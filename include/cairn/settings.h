@@ -38,7 +38,7 @@ struct cairn_settings {
   uint8_t process_name_count;
   uint8_t cgroup_name_size;  // With the NUL, unless it is only a name's start.
   uint8_t batches_rules;
-  uint8_t padding;
+  uint8_t finds_wakers;
   struct cairn_process_name process_names[CAIRN_MOST_PROCESS_NAMES];
   char cgroup_name[CAIRN_CGROUP_NAME_SIZE];
 };
@@ -62,6 +62,7 @@ CAIRN_ASSERT_OFFSET(cairn_settings, follow_descendants, 51);
 CAIRN_ASSERT_OFFSET(cairn_settings, process_name_count, 52);
 CAIRN_ASSERT_OFFSET(cairn_settings, cgroup_name_size, 53);
 CAIRN_ASSERT_OFFSET(cairn_settings, batches_rules, 54);
+CAIRN_ASSERT_OFFSET(cairn_settings, finds_wakers, 55);
 CAIRN_ASSERT_OFFSET(cairn_settings, process_names, 56);
 CAIRN_ASSERT_OFFSET(cairn_settings, cgroup_name, 568);
 
@@ -101,6 +102,8 @@ enum cairn_counter {
   CAIRN_COUNT_NO_SCRATCH,
   CAIRN_COUNT_UNTRACKED_WAIT,
   CAIRN_COUNT_OVER_BUDGET,
+  CAIRN_COUNT_HEAP_TABLE_FULL,
+  CAIRN_COUNT_HEAP_CALLS,
   CAIRN_COUNTERS,
 };
 

@@ -52,7 +52,8 @@ Sample Aggregator::Intern(const SampleEvent& event, Process* process,
   const std::optional<WaitEvent>& wait = event.wait;
   const int64_t time_ns = wait ? wait->start_ns : event.time_ns;
   // A waiting thread is in a call to the scheduler, unless it has never run.
-  const bool leaf_is_exact = !wait || wait->is_first;
+  // A waker is in one to a tracepoint.
+  const bool leaf_is_exact = wait ? wait->is_first : !event.woke;
   AddKernelFrames(event.kernel_frames, leaf_is_exact);
   if (process != nullptr) {
     AddUserFrames(event, *process, code, user);

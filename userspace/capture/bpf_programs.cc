@@ -11,9 +11,11 @@
 #include <cstdlib>
 #include <future>
 
+#include "cairn/probe_site.h"
 #include "cairn/scratch.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/base/unique_fd.h"
+#include "userspace/capture/calls/heap_probes.h"
 #include "userspace/capture/libbpf_log.h"
 #include "userspace/capture/skeleton.h"
 #include "userspace/capture/wait_watcher.h"
@@ -98,7 +100,13 @@ absl::Status BpfPrograms::Configure(const cairn_settings& settings,
   if (choice.sample || choice.tracepoint) {
     SizeScratch(maps.sample_scratch, settings, 0);
   }
-  CallProbes::Configure(*object_, settings, choice.calls);
+  for (bpf_map* map : {maps.probe_sites, maps.call_scratch, maps.call_slots}) {
+    bpf_map__set_autocreate(map, choice.has_uprobes());
+  }
+  SizeScratch(maps.call_scratch, settings, CAIRN_CALL_PAYLOAD_ROOM);
+  bpf_map__set_max_entries(maps.call_scratch, CAIRN_CALL_SLOTS);
+  CallProbes::Configure(*object_, choice.calls, choice.has_target_probes);
+  HeapProbes::Configure(*object_, choice.heap);
   WaitWatcher::Configure(*object_, settings, choice.waits);
 
   if (const int error = cairn_bpf__load(object_); error != 0) {
@@ -258,7 +266,9 @@ SourceCounts BpfPrograms::Count() const {
           {{LossCause::kRingFull, sum(CAIRN_COUNT_RING_FULL)},
            {LossCause::kNoScratch, sum(CAIRN_COUNT_NO_SCRATCH)},
            {LossCause::kUntrackedWait, sum(CAIRN_COUNT_UNTRACKED_WAIT)},
-           {LossCause::kOverBudget, sum(CAIRN_COUNT_OVER_BUDGET)}}};
+           {LossCause::kOverBudget, sum(CAIRN_COUNT_OVER_BUDGET)},
+           {LossCause::kHeapTableFull, sum(CAIRN_COUNT_HEAP_TABLE_FULL)}},
+          sum(CAIRN_COUNT_HEAP_CALLS)};
 }
 
 }  // namespace cairn

@@ -29,7 +29,11 @@ struct ProgramChoice {
   bool waits = false;
   bool timer_cover = false;
   const CallProbeOptions* calls = nullptr;
-  bool is_basic = false;  // See bpf/dialect.h. It has no waits or calls.
+  bool heap = false;
+  bool has_target_probes = false;  // Otherwise uprobes trap every process.
+  bool is_basic = false;  // See bpf/dialect.h. It has no waits or uprobes.
+
+  bool has_uprobes() const { return calls != nullptr || heap; }
 };
 
 // Gives a scratch map an entry for each CPU, before the object is loaded.

@@ -15,7 +15,7 @@ uint64_t SamplesPerSecond(const CaptureOptions& options, size_t cpus) {
 // The writers of a ring buffer take turns by a spin lock.
 size_t RingCount(const CaptureOptions& options, size_t cpus) {
   constexpr uint64_t kMostSamplesPerSecond = 32'000;
-  if (options.calls || !options.samples_each_cpu()) return 1;
+  if (options.has_uprobes() || !options.samples_each_cpu()) return 1;
   // An NMI only tries the lock, and would drop its sample if it is taken.
   if (options.sampling->event.may_come_as_nmi()) return cpus;
   return std::min<size_t>(
@@ -26,7 +26,8 @@ uint64_t SizeOfAllRings(const CaptureOptions& options, size_t cpus) {
   constexpr uint64_t kTypicalSample = 400;
   if (options.ring_size != 0) return options.ring_size;
   // These come in bursts that a timer's samples do not.
-  if (options.calls || options.samples_tracepoint()) return 32 * kMebibyte;
+  if (options.has_uprobes() || options.samples_tracepoint())
+    return 32 * kMebibyte;
   // Room for the samples between two ticks and a margin: five seconds' worth
   // for a continuous run, and otherwise half a second's. At the least, a few of
   // the largest stack copies fit.

@@ -13,6 +13,7 @@
 #include "signature_mask.h"
 #include "userspace/base/clock.h"
 #include "userspace/base/namespaces.h"
+#include "userspace/base/proc_status.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/kernel_features.h"
 #include "userspace/capture/kernel_version.h"
@@ -20,6 +21,8 @@
 
 namespace cairn {
 namespace {
+
+constexpr int64_t kTargetCheckIntervalNs = 250 * kNanosPerMilli;
 
 // A cover counts for nothing here, as it may end at any time.
 CpuSet SampledCpus(const CaptureOptions& options, const CpuSet& online) {
@@ -35,6 +38,9 @@ absl::Status CheckKernelSupports(const CaptureOptions& options) {
   if (options.wait_threshold_ns) {
     RETURN_IF_ERROR(WithContext(ProbeOffCpu(), "cannot record --off-cpu"));
   }
+  if (options.alloc_interval) {
+    RETURN_IF_ERROR(WithContext(ProbeTracing(), "cannot record --alloc"));
+  }
   return options.calls ? WithContext(ProbeTracing(), "cannot trace calls")
                        : absl::OkStatus();
 }
@@ -49,6 +55,7 @@ absl::StatusOr<std::unique_ptr<Capture>> Capture::Open(CaptureOptions options) {
   ASSIGN_OR_RETURN(const CpuSet online, OnlineCpus());
   RETURN_IF_ERROR(capture->OpenPrograms(online));
   RETURN_IF_ERROR(capture->OpenCpus(online));
+  RETURN_IF_ERROR(capture->OpenUprobes());
   if (const CaptureOptions& chosen = capture->options_;
       chosen.samples_tracepoint()) {
     ASSIGN_OR_RETURN(capture->tracepoint_,
@@ -65,8 +72,10 @@ absl::Status Capture::LoadPrograms(const cairn_settings& settings,
                           .tracepoint = options_.samples_tracepoint(),
                           .waits = options_.wait_threshold_ns.has_value(),
                           .timer_cover = covered_.has_value(),
-                          .calls = options_.calls ? &*options_.calls : nullptr};
-  const bool would_basic_do = !choice.waits && choice.calls == nullptr;
+                          .calls = options_.calls ? &*options_.calls : nullptr,
+                          .heap = options_.alloc_interval.has_value(),
+                          .has_target_probes = target_probes_ != nullptr};
+  const bool would_basic_do = !choice.waits && !choice.has_uprobes();
   choice.is_basic = would_basic_do && !ProbeFullPrograms().ok();
   auto loaded = BpfPrograms::Load(settings, choice, plan.mapping_pool_size);
   // A kernel with every helper may still have a verifier that is too weak.
@@ -104,9 +113,11 @@ absl::Status Capture::OpenPrograms(const CpuSet& online) {
                              .walk_runtimes = options_.walk_runtimes,
                              .has_task_pt_regs = HasTaskPtRegs(),
                              .has_many_rings = plan.rings.size() > 1,
-                             .batches_rules = options_.batches_rules};
+                             .batches_rules = options_.batches_rules,
+                             .finds_wakers = options_.wakers.has_value()};
   RETURN_IF_ERROR(SetTargetFilter(target, settings));
   covered_ = TimerCover::Choose(options_, online);
+  RETURN_IF_ERROR(OpenTargetProbes());
   RETURN_IF_ERROR(LoadPrograms(settings, plan));
   for (const uint32_t pid : target.pids) programs_->Follow(pid);
   // From here on the fork hook finds new descendants, so one pass is enough.
@@ -120,13 +131,73 @@ absl::Status Capture::OpenPrograms(const CpuSet& online) {
   RETURN_IF_ERROR(OpenRings(plan));
   if (options_.wait_threshold_ns) {
     ASSIGN_OR_RETURN(waits_, WaitWatcher::Attach(programs_->object(),
-                                                 *options_.wait_threshold_ns));
-  }
-  if (options_.calls) {
-    ASSIGN_OR_RETURN(calls_,
-                     CallProbes::Attach(programs_->object(), *options_.calls));
+                                                 *options_.wait_threshold_ns,
+                                                 options_.wakers));
   }
   return absl::OkStatus();
+}
+
+// A trace of targets that are chosen by name or cgroup must see their very
+// first calls, and so traps every process.
+absl::Status Capture::OpenTargetProbes() {
+  if (!options_.alloc_interval &&
+      (!options_.calls || options_.target.pids.empty())) {
+    return absl::OkStatus();
+  }
+  auto probes = TargetProbes::Open();
+  if (probes.ok()) {
+    target_probes_ = *std::move(probes);
+  } else if (options_.alloc_interval) {
+    return WithContext(probes.status(), "cannot record --alloc");
+  } else {
+    options_.warn(absl::StrCat(
+        "other processes that call the function will be slowed too: ",
+        probes.status().message()));
+  }
+  return absl::OkStatus();
+}
+
+// Task events are flowing by now, and tell of any child that comes meanwhile.
+absl::Status Capture::OpenUprobes() {
+  if (target_probes_) RETURN_IF_ERROR(CoverPresentTargets());
+  if (options_.calls) {
+    ASSIGN_OR_RETURN(calls_,
+                     CallProbes::Attach(programs_->object(), *options_.calls,
+                                        target_probes_.get()));
+  }
+  if (options_.alloc_interval) {
+    ASSIGN_OR_RETURN(heap_,
+                     HeapProbes::Open(programs_->object(), *target_probes_));
+    WakeOn(heap_->holds_fd());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Capture::CoverPresentTargets() {
+  const Target& target = options_.target;
+  // Those that were forked before there were task events are in no other list.
+  const std::vector<uint32_t> pids =
+      target.pids.empty() ? PresentPids() : NumberedEntries("/proc");
+  absl::Status status;
+  for (const uint32_t pid : pids) {
+    if (!MayBeTarget(pid) || std::cmp_equal(pid, getpid()) ||
+        target_probes_->Covers(pid))
+      continue;
+    status.Update(target_probes_->Cover(pid));
+    // Until its exec, the launched command maps only our own files.
+    if (pid != target.launched_pid) changed_pids_.insert(pid);
+  }
+  return status;
+}
+
+void Capture::FollowProbedTargets() {
+  for (const uint32_t pid : std::exchange(unprobed_children_, {})) {
+    WarnOf(target_probes_->Cover(pid));
+  }
+  if (MonotonicNanos() - targets_checked_ns_ < kTargetCheckIntervalNs) return;
+  targets_checked_ns_ = MonotonicNanos();
+  if (options_.target.pids.empty()) WarnOf(CoverPresentTargets());
+  target_probes_->Sweep();
 }
 
 absl::Status Capture::OpenRings(const BufferPlan& plan) {
@@ -209,6 +280,7 @@ absl::Status Capture::Start(int64_t start_ns) {
   started_ = true;
   if (waits_) waits_->Start(start_ns);
   if (calls_) calls_->Start();
+  if (heap_) heap_->Start(*options_.alloc_interval);
   if (tracepoint_.valid()) {
     programs_->StartTracepoint(options_.sampling->period, options_.cpus);
   }
@@ -239,6 +311,7 @@ void Capture::Poll(int64_t timeout_ns, Drain drain) {
   if (MonotonicNanos() - cpus_checked_ns_ >= options_.tick_ns)
     FollowCpuChanges();
   drain();
+  if (target_probes_) FollowProbedTargets();
   if (waits_) WarnOf(waits_->ScanIfDue(drain));
 }
 
@@ -246,10 +319,13 @@ int64_t Capture::Stop(Drain drain) {
   started_ = false;
   cover_ = nullptr;
   if (calls_) calls_->Stop();
+  if (heap_) heap_->Stop();
   if (tracepoint_.valid()) programs_->StopTracepoint();
   for (const auto& [number, cpu] : cpus_) SetEventEnabled(cpu.sampler, false);
   const int64_t stop_ns = MonotonicNanos();
   if (waits_) WarnOf(waits_->Stop(stop_ns, drain));
+  // This is slow, and waits for any probe that is running.
+  target_probes_ = nullptr;
   drain();
   return stop_ns;
 }
@@ -279,9 +355,20 @@ void Capture::Wait(int64_t timeout_ns) {
 }
 
 void Capture::DrainTaskEvents(std::vector<TaskEvent>& events) {
+  const size_t known = events.size();
   std::ranges::move(held_events_, std::back_inserter(events));
   held_events_.clear();
   for (auto& [number, cpu] : cpus_) cpu.tasks.Drain(events);
+  if (!target_probes_) return;
+  for (const TaskEvent& event : absl::MakeSpan(events).subspan(known)) {
+    const bool is_probed = options_.target.pids.empty()
+                               ? target_probes_->Covers(event.pid)
+                               : MayBeTarget(event.pid);
+    if (!is_probed) continue;
+    if (event.kind == TaskEvent::Kind::kFork)
+      unprobed_children_.push_back(event.pid);
+    if (heap_ && event.mapping.inode != 0) changed_pids_.insert(event.pid);
+  }
 }
 
 void Capture::FollowCpuChanges() {

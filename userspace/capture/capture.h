@@ -5,7 +5,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -13,6 +15,7 @@
 #include "userspace/base/unique_fd.h"
 #include "userspace/capture/bpf_programs.h"
 #include "userspace/capture/buffer_plan.h"
+#include "userspace/capture/calls/heap_probes.h"
 #include "userspace/capture/capture_options.h"
 #include "userspace/capture/merged_rings.h"
 #include "userspace/capture/perf/cpu_set.h"
@@ -39,6 +42,16 @@ class Capture : public SampleSource {
   void WakeOn(int fd) { Watch(fd, /*is_task_ring=*/false); }
   // Only if the options ask for calls.
   CallProbes& calls() { return *calls_; }
+  // These three only if they ask for allocations.
+  HeapProbes& heap() { return *heap_; }
+  // For a target whose fork may not have been reported yet.
+  void CoverNow(uint32_t pid) {
+    if (!target_probes_->Covers(pid)) WarnOf(target_probes_->Cover(pid));
+  }
+  // The targets that are new, or have mapped a file, since the last call.
+  std::set<uint32_t> TakeChangedPids() {
+    return std::exchange(changed_pids_, {});
+  }
 
   ProfileInfo Describe() const override { return DescribeCapture(options_); }
   uint32_t max_depth() const override { return options_.max_depth; }
@@ -48,6 +61,7 @@ class Capture : public SampleSource {
   cairn_runtime_tables* runtime_tables() override {
     return options_.walk_runtimes ? &programs_->runtime_tables() : nullptr;
   }
+  BlockTable* block_table() override { return heap_.get(); }
   bool walks_interpreters() const override { return !is_basic_; }
   std::vector<uint32_t> PresentPids() const override {
     return cairn::PresentPids(options_.target);
@@ -74,6 +88,11 @@ class Capture : public SampleSource {
   absl::Status OpenPrograms(const CpuSet& online);
   absl::Status LoadPrograms(const cairn_settings& settings,
                             const BufferPlan& plan);
+  absl::Status OpenTargetProbes();
+  absl::Status OpenUprobes();
+  // Gives the probes to the targets that have none of their own yet.
+  absl::Status CoverPresentTargets();
+  void FollowProbedTargets();
   absl::Status OpenRings(const BufferPlan& plan);
   absl::Status OpenCpus(const CpuSet& online);
   absl::Status OpenCpu(int number);
@@ -87,7 +106,12 @@ class Capture : public SampleSource {
   CaptureOptions options_;  // With the event that is really in use.
   UniqueFd poller_;
   std::unique_ptr<BpfPrograms> programs_;
+  std::unique_ptr<TargetProbes> target_probes_;
   std::optional<CallProbes> calls_;
+  std::unique_ptr<HeapProbes> heap_;
+  std::vector<uint32_t> unprobed_children_;
+  std::set<uint32_t> changed_pids_;
+  int64_t targets_checked_ns_ = 0;
   std::optional<WaitWatcher> waits_;
   UniqueFd tracepoint_;  // One perf event, which serves all CPUs.
   // The CPUs whose timers start at once, if not all.

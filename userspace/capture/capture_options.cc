@@ -33,6 +33,10 @@ ProfileInfo DescribeCapture(const CaptureOptions& options) {
     info.Set(Property::kWaitThresholdUs,
              std::to_string(*options.wait_threshold_ns / 1000));
   }
+  if (options.wakers) info.Set(Property::kWakers, "yes");
+  if (options.alloc_interval) {
+    info.Set(Property::kAllocInterval, std::to_string(*options.alloc_interval));
+  }
   return info;
 }
 

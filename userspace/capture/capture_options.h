@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "cairn/wait.h"
 #include "userspace/base/clock.h"
 #include "userspace/base/errors.h"
 #include "userspace/capture/calls/call_probes.h"
@@ -21,12 +22,17 @@ struct CaptureOptions {
   }
   // With a perf event on each.
   bool samples_each_cpu() const { return sampling && !samples_tracepoint(); }
+  bool has_uprobes() const { return calls || alloc_interval; }
 
   Target target;
   std::optional<Sampling> sampling;
   std::optional<CallProbeOptions> calls;
   // Time off the CPU is recorded if this is set. Shorter waits are thinned.
   std::optional<uint64_t> wait_threshold_ns;
+  // With these, the waker of each wait is recorded too.
+  std::optional<cairn_waker_landmarks> wakers;
+  // Allocations are sampled if this is set, on average one in so many bytes.
+  std::optional<uint64_t> alloc_interval;
   std::optional<CpuSet> cpus;  // To sample on; all by default.
   uint32_t max_depth = 1024;
   bool use_unwind_rules = true;

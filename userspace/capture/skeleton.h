@@ -4,6 +4,7 @@
 // The generated skeleton, after the types of its variables.
 
 #include "cairn/call_payload.h"
+#include "cairn/heap.h"
 #include "cairn/runtime.h"
 #include "cairn/settings.h"
 #include "cairn/wait.h"

@@ -28,8 +28,9 @@ struct WaitProgram {
   bpf_link** link;
 };
 
-std::array<WaitProgram, 4> WaitPrograms(cairn_bpf& object) {
+std::array<WaitProgram, 5> WaitPrograms(cairn_bpf& object) {
   return {{{object.progs.cairn_first_wait, &object.links.cairn_first_wait},
+           {object.progs.cairn_waking, &object.links.cairn_waking},
            {object.progs.cairn_wakeup, &object.links.cairn_wakeup},
            {object.progs.cairn_switch, &object.links.cairn_switch},
            {object.progs.cairn_scan_waits, &object.links.cairn_scan_waits}}};
@@ -42,6 +43,8 @@ void WaitWatcher::Configure(cairn_bpf& object, const cairn_settings& settings,
   for (const WaitProgram& entry : WaitPrograms(object)) {
     bpf_program__set_autoload(entry.program, wanted);
   }
+  bpf_program__set_autoload(object.progs.cairn_waking, settings.finds_wakers);
+  bpf_map__set_autocreate(object.maps.waker_stacks, settings.finds_wakers);
   bpf_map__set_autocreate(object.maps.wait_states, wanted);
   if (!wanted) return;
   SizeScratch(object.maps.switch_scratch, settings, sizeof(cairn_wait));
@@ -49,12 +52,15 @@ void WaitWatcher::Configure(cairn_bpf& object, const cairn_settings& settings,
   bpf_map__set_max_entries(object.maps.scan_scratch, 1);
 }
 
-absl::StatusOr<WaitWatcher> WaitWatcher::Attach(cairn_bpf& object,
-                                                uint64_t threshold_ns) {
+absl::StatusOr<WaitWatcher> WaitWatcher::Attach(
+    cairn_bpf& object, uint64_t threshold_ns,
+    const std::optional<cairn_waker_landmarks>& wakers) {
+  if (wakers) object.bss->waker_landmarks = *wakers;
   object.bss->wait_control = {.start_ns = UINT64_MAX,
                               .stop_ns = UINT64_MAX,
                               .threshold_ns = threshold_ns};
   for (const auto& [program, link] : WaitPrograms(object)) {
+    if (!bpf_program__autoload(program)) continue;
     *link = bpf_program__attach(program);
     if (*link == nullptr) {
       return ErrnoError(absl::StrCat("cannot attach to ",

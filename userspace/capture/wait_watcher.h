@@ -2,10 +2,12 @@
 #define CAIRN_USERSPACE_CAPTURE_WAIT_WATCHER_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "cairn/settings.h"
+#include "cairn/wait.h"
 
 struct cairn_bpf;
 
@@ -23,8 +25,9 @@ class WaitWatcher {
   static void Configure(cairn_bpf& object, const cairn_settings& settings,
                         bool wanted);
   // Waits shorter than the threshold are thinned.
-  static absl::StatusOr<WaitWatcher> Attach(cairn_bpf& object,
-                                            uint64_t threshold_ns);
+  static absl::StatusOr<WaitWatcher> Attach(
+      cairn_bpf& object, uint64_t threshold_ns,
+      const std::optional<cairn_waker_landmarks>& wakers);
 
   // Finds the threads that are asleep already, and reports the long waits that
   // are still going on. One scan must precede Start.

@@ -224,7 +224,9 @@ class DiffCommand : public Command {
     absl::StatusOr<Profile> profile = view_flags_.Load({input.path}, {});
     if (!profile.ok() && input.window)
       return WithContext(profile.status(), *input.window);
-    if (profile.ok() && profile->samples.empty()) {
+    // That nothing is left on the heap is a result.
+    if (profile.ok() && profile->samples.empty() &&
+        (!IsOfHeap(*view_flags_.view().metric) || input.window)) {
       return absl::FailedPreconditionError(input.name() +
                                            " has nothing to compare");
     }

@@ -8,8 +8,10 @@
 #include "userspace/cli/capture_flags.h"
 #include "userspace/cli/command.h"
 #include "userspace/cli/summary.h"
+#include "userspace/profile/metric.h"
 #include "userspace/query/load/inputs.h"
 #include "userspace/recorder/recording_file.h"
+#include "userspace/recorder/waker_landmarks.h"
 
 namespace cairn {
 namespace {
@@ -17,6 +19,7 @@ namespace {
 constexpr int64_t kFlushIntervalNs = 500 * kNanosPerMilli;
 constexpr int64_t kDefaultWaitThresholdUs = 200;
 constexpr int64_t kHighestWaitThresholdUs = 100'000;
+constexpr int64_t kHighestAllocInterval = int64_t{1} << 32;
 
 // A line that rewrites itself, on a terminal that no command is writing to.
 class ProgressLine {
@@ -63,6 +66,14 @@ class RecordCommand : public Command {
     flags.Option("--off-cpu-threshold", "US", &wait_threshold_us_,
                  "Thin out waits under this many microseconds (default 200; 0 "
                  "keeps all)");
+    flags.Option("--wakers", "", &wakers_,
+                 "With --off-cpu, also keep the stack that ended each wait");
+    flags.Option("--alloc", "", &alloc_,
+                 "Add who allocates and who leaks; every call of malloc or "
+                 "free then takes a microsecond or more");
+    flags.Option("--alloc-interval", "BYTES", &alloc_interval_,
+                 "Sample one allocation in this many bytes, on average "
+                 "(default 524288; 1 keeps all)");
     capture_.DeclareRun(flags);
     capture_.DeclareStacks(flags);
     flags.Option("--no-symbolize", "", &no_symbolize_,
@@ -77,6 +88,8 @@ class RecordCommand : public Command {
         "  sudo cairn record -p 1234                a process, until Ctrl-C\n"
         "  sudo cairn record -p 1234 --children     a server and its workers\n"
         "  sudo cairn record --unit nginx -d 10     a service\n"
+        "  sudo cairn record --alloc -- ./app       then: cairn report "
+        "--metric live\n"
         "\n"
         "With --off-cpu, reading commands still show the CPU profile; --metric "
         "off-cpu\n"
@@ -92,6 +105,7 @@ class RecordCommand : public Command {
     options.pipeline.debug_dirs = debug_dirs_;
     RETURN_IF_ERROR(SetSampling(options));
     RETURN_IF_ERROR(SetWaits(options.capture));
+    RETURN_IF_ERROR(SetAllocations(options));
     ASSIGN_OR_RETURN(const auto file, RecordingFile::Create(output_));
     WarnOfMisleadingEnding(output_);
     if (NamesStandardOutput(output_)) options.command_output = STDERR_FILENO;
@@ -146,6 +160,7 @@ class RecordCommand : public Command {
 
   absl::Status SetWaits(CaptureOptions& capture) const {
     if (!off_cpu_) {
+      if (wakers_) return UsageError("--wakers needs --off-cpu");
       return wait_threshold_us_
                  ? UsageError("--off-cpu-threshold needs --off-cpu")
                  : absl::OkStatus();
@@ -163,6 +178,30 @@ class RecordCommand : public Command {
           "--off-cpu-threshold must be from 0 to %d", kHighestWaitThresholdUs));
     }
     capture.wait_threshold_ns = micros * 1000;
+    if (wakers_) {
+      ASSIGN_OR_RETURN(capture.wakers, FindWakerLandmarks());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status SetAllocations(SessionOptions& options) const {
+    if (!alloc_) {
+      return alloc_interval_ ? UsageError("--alloc-interval needs --alloc")
+                             : absl::OkStatus();
+    }
+    if (options.whole_system ||
+        (options.command.empty() && !options.names_target())) {
+      return UsageError(
+          "--alloc would slow every process on the host; give it a command, -p "
+          "or another target");
+    }
+    const int64_t bytes = alloc_interval_.value_or(kDefaultAllocInterval);
+    if (bytes < 1 || bytes > kHighestAllocInterval) {
+      return UsageError(
+          absl::StrFormat("--alloc-interval must be from 1 to %d bytes",
+                          kHighestAllocInterval));
+    }
+    options.capture.alloc_interval = bytes;
     return absl::OkStatus();
   }
 
@@ -190,6 +229,9 @@ class RecordCommand : public Command {
   std::optional<std::string> cpus_;
   bool off_cpu_ = false;
   std::optional<int64_t> wait_threshold_us_;
+  bool wakers_ = false;
+  bool alloc_ = false;
+  std::optional<int64_t> alloc_interval_;
   bool no_symbolize_ = false;
   std::vector<std::string> debug_dirs_;
 };

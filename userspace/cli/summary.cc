@@ -11,9 +11,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "re2/re2.h"
 #include "userspace/base/text.h"
 #include "userspace/cli/command.h"
 #include "userspace/profile/metric.h"
+#include "userspace/profile/views/display_names.h"
 #include "userspace/query/export/exporters.h"
 #include "userspace/query/tables/summary.h"
 
@@ -30,17 +32,26 @@ std::string QuoteForShell(const std::string& path) {
   return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 
-std::string NextCommand(const std::string& output_path, bool has_waits) {
+// The flags that show what a recording was made for, each with a space after
+// it.
+absl::string_view TellingFlags(const ProfileInfo& info, bool has_waits) {
+  if (!info.Get(Property::kAllocInterval).empty()) return "--metric live ";
+  if (!info.Get(Property::kWakers).empty()) return "--wakers ";
+  return has_waits ? "--metric wall " : "";
+}
+
+std::string NextCommand(const std::string& output_path,
+                        absl::string_view flags) {
   const std::string file = ToPrintable(QuoteForShell(output_path));
   const std::optional<ExportFormat> format = ExportFormatOfPath(output_path);
   if (!format) {
-    return absl::StrCat("cairn report ", has_waits ? "--metric wall " : "",
-                        file, "   or   cairn export -o flame.html ", file);
+    return absl::StrCat("cairn report ", flags, file,
+                        "   or   cairn export -o flame.html ", file);
   }
   if (format->name == "html" || format->name == "svg")
     return "xdg-open " + file;
-  // Folded waits are in microseconds, which would read back as samples.
-  if ((format->name == "folded" && !has_waits) || format->name == "pprof") {
+  // Folded microseconds or bytes would read back as samples.
+  if ((format->name == "folded" && flags.empty()) || format->name == "pprof") {
     return "cairn report " + file;
   }
   return "";
@@ -95,6 +106,56 @@ void AddCpuRows(const Profile& profile, const Statistics& statistics,
   rows.insert(waits, added.begin(), added.end());
 }
 
+// Those in the kernel's handling of a breakpoint, a single step or a uprobe.
+uint64_t CountSamplesInProbes(const Profile& profile) {
+  static const LazyRE2 kTraps = {
+      "uprobe|uretprobe|exc_int3|exc_debug|el0_(dbg|brk|softstp)"};
+  std::vector<bool> is_in_probe(profile.stacks.size());
+  for (uint32_t i = 1; i < profile.stacks.size(); ++i) {
+    const Stack& stack = profile.stacks[StackId(i)];
+    const Frame& frame = profile.frames[stack.frame];
+    is_in_probe[i] =
+        is_in_probe[stack.parent.value()] ||
+        (profile.modules[frame.module].in_kernel() &&
+         !frame.names.lines.empty() &&
+         RE2::PartialMatch(
+             NameOfFunction(profile, frame.names.lines.back().function),
+             *kTraps));
+  }
+  uint64_t count = 0;
+  for (const Sample& sample : profile.samples) {
+    if (sample.kind == SampleKind::kCpu && is_in_probe[sample.stack.value()])
+      count += sample.count;
+  }
+  return count;
+}
+
+// Says, below the row of the heap, what the probes did to the program.
+void AddHeapCost(const Profile& profile, const Statistics& statistics,
+                 std::vector<TextRow>& rows) {
+  const auto heap = std::ranges::find_if(
+      rows, [](const TextRow& row) { return row[0] == "Heap:"; });
+  if (heap == rows.end()) return;
+  const uint64_t calls = profile.info.Get(Counter::kHeapCalls);
+  if (calls == 0) {
+    rows.insert(
+        heap + 1,
+        {"Warning:",
+         "no call of malloc was seen; a static program needs its symbols, and "
+         "Go's and Java's own heaps do not use it"});
+    return;
+  }
+  std::string cost = absl::StrCat(Counted(calls, "call", "calls"),
+                                  " to the allocator trapped into the kernel, "
+                                  "for about a microsecond each or more");
+  if (const uint64_t trapped = CountSamplesInProbes(profile)) {
+    absl::StrAppendFormat(
+        &cost, "; at least %.0f%% of the CPU samples are in those traps",
+        Percent(trapped, statistics.of(SampleKind::kCpu).count));
+  }
+  rows.insert(heap + 1, {"Cost:", cost});
+}
+
 void AddDiagnosis(const std::optional<Diagnosis>& diagnosis,
                   std::vector<TextRow>& rows) {
   if (!diagnosis) return;
@@ -123,12 +184,14 @@ void PrintRecordingSummary(const Profile& profile,
   const bool is_nearly_empty = diagnosis && diagnosis->is_nearly_empty;
   std::vector<TextRow> rows = SummaryRows(profile, statistics);
   if (has_waits) AddCpuRows(profile, statistics, rows);
+  AddHeapCost(profile, statistics, rows);
   if (output_path != "-" && !output_path.starts_with("/dev/")) {
     rows.push_back({"Wrote:", absl::StrCat(ToPrintable(output_path),
                                            HasMisleadingEnding(output_path)
                                                ? ", as a raw profile"
                                                : "")});
-    const std::string next = NextCommand(output_path, has_waits);
+    const std::string next =
+        NextCommand(output_path, TellingFlags(profile.info, has_waits));
     if (!next.empty() && !is_nearly_empty) rows.push_back({"Next:", next});
   }
   AddDiagnosis(diagnosis, rows);

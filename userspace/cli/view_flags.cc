@@ -28,11 +28,14 @@ absl::Status CheckPatterns(absl::string_view flag,
 }  // namespace
 
 void ViewFlags::Declare(Flags& flags) {
-  flags.Option("--metric", JoinMetricNames("|"), &metric_,
-               "What to measure (default: cpu, or the only one there is)");
+  flags.Option("--metric", "NAME", &metric_,
+               "What to measure: " + JoinMetricNames(", ") +
+                   " (default: the first of these that the profile has)");
   DeclareStacks(flags);
   flags.Option("--states", "", &view_.states,
                "End each wait in [blocked] or [runnable], as flame graphs do");
+  flags.Option("--wakers", "", &wakers_,
+               "End each wait in [woken by] and the stack that woke it");
   flags.Option("--pid", "PID[,PID]", &pids_, "Only these processes");
   flags.Option("--comm", "NAME[,NAME]", &filter_.comms,
                "Only processes or threads of these names");
@@ -113,7 +116,9 @@ absl::StatusOr<SelectionOptions> ViewFlags::ToOptions() const {
   return SelectionOptions{.inputs = inputs_,
                           .filter = std::move(filter),
                           .metric = view_.metric,
-                          .frames = *frames};
+                          .frames = *frames,
+                          .wakers = wakers_,
+                          .waker_threads = view_.threads};
 }
 
 absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
@@ -121,7 +126,10 @@ absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
   ASSIGN_OR_RETURN(SelectionOptions options, ToOptions());
   options.inputs.times = needs.times;
   options.every_metric = needs.every_metric;
-  if (needs.native_frames) options.frames = FrameChoice::kNative;
+  if (needs.native_frames) {
+    options.frames = FrameChoice::kNative;
+    options.wakers = false;
+  }
   PreferHugePages();
   ASSIGN_OR_RETURN(Selection selection, Select(files, std::move(options)));
   view_.metric = selection.metric;

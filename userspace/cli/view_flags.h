@@ -51,6 +51,7 @@ class ViewFlags {
   std::vector<std::string> pids_;
   std::optional<std::string> metric_;
   std::string frames_ = "mixed";
+  bool wakers_ = false;
   InputOptions inputs_{.messages = PrintedMessages()};
   Coverage coverage_;
 };

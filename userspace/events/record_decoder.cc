@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "cairn/heap.h"
 #include "cairn/record.h"
 #include "cairn/stop_reason.h"
 #include "cairn/wait.h"
@@ -41,7 +42,35 @@ bool DecodeWait(bool is_stack_only, SampleEvent& sample) {
                  .number = wait.number,
                  .is_first = wait.number == CAIRN_FIRST_WAIT,
                  .is_stack_only = is_stack_only,
-                 .stack_was_sent = wait.stack_was_sent != 0};
+                 .stack_was_sent = wait.stack_was_sent != 0,
+                 .goes_on = wait.goes_on != 0};
+  return true;
+}
+
+template <typename Payload>
+const Payload* PayloadOf(const SampleEvent& sample) {
+  return sample.payload.size() == sizeof(Payload)
+             ? reinterpret_cast<const Payload*>(sample.payload.data())
+             : nullptr;
+}
+
+bool DecodeWaker(SampleEvent& sample) {
+  const auto* wakeup = PayloadOf<cairn_wakeup>(sample);
+  if (wakeup == nullptr) return false;
+  sample.woke = {wakeup->tid, wakeup->number};
+  if (wakeup->waker != CAIRN_WAKER_TASK) {
+    sample.task.process_name = wakeup->waker == CAIRN_WAKER_INTERRUPT
+                                   ? TaskName{"[interrupt]"}
+                                   : TaskName{"[hidden]"};
+  }
+  return true;
+}
+
+bool DecodeAllocation(SampleEvent& sample) {
+  const auto* block = PayloadOf<cairn_allocation>(sample);
+  if (block == nullptr) return false;
+  sample.kind = SampleKind::kAllocated;
+  sample.allocation = {block->id, block->objects, block->owner};
   return true;
 }
 
@@ -59,6 +88,10 @@ bool DecodeKind(uint8_t record_kind, SampleEvent& sample) {
       return DecodeWait(/*is_stack_only=*/false, sample);
     case CAIRN_RECORD_WAIT_STACK:
       return DecodeWait(/*is_stack_only=*/true, sample);
+    case CAIRN_RECORD_WAKER:
+      return DecodeWaker(sample);
+    case CAIRN_RECORD_ALLOCATION:
+      return DecodeAllocation(sample);
     default:
       return false;
   }

@@ -41,6 +41,20 @@ struct WaitEvent {
   // which is no sample, ahead of those that report the wait with its number.
   bool is_stack_only = false;
   bool stack_was_sent = false;
+  bool goes_on = false;  // This is a part of a wait that has not ended.
+};
+
+// The wait that an event's task has just ended. Such an event is no sample.
+struct WakeUpEvent {
+  uint32_t tid = 0;
+  uint64_t number = 0;
+};
+
+// A sampled block of the heap. The sample's weight is in bytes.
+struct AllocationEvent {
+  uint64_t id = 0;       // See BlockTable.
+  uint64_t objects = 0;  // How many blocks it stands for.
+  uint32_t owner = 0;    // The process whose heap it is in.
 };
 
 // What a source reports, checked and free of the record's layout. It points
@@ -67,6 +81,8 @@ struct SampleEvent {
   uint64_t thread_pointer = 0;  // Of that thread.
 
   std::optional<WaitEvent> wait;
+  std::optional<WakeUpEvent> woke;
+  std::optional<AllocationEvent> allocation;
   absl::string_view payload;  // A call's arguments.
 };
 

@@ -5,11 +5,13 @@
 #include <map>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "cairn/copy_plan.h"
+#include "cairn/heap.h"
 #include "cairn/rule_tables.h"
 #include "cairn/runtime.h"
 #include "cairn/vm.h"
@@ -31,10 +33,23 @@ class WalkerTables {
   virtual void SetCopyPlan(uint32_t tid, const cairn_copy_plan& plan) = 0;
 };
 
+// The sampled blocks of the heap that have not been freed. A block is there
+// before its sample is sent.
+class BlockTable {
+ public:
+  virtual ~BlockTable() = default;
+
+  // By AllocationEvent::id.
+  virtual absl::StatusOr<absl::flat_hash_map<uint64_t, cairn_block>>
+  ReadBlocks() = 0;
+  virtual void RemoveBlock(const cairn_block& block) = 0;
+};
+
 // A source's own totals since it started.
 struct SourceCounts {
   uint64_t taken = 0;
   std::map<LossCause, uint64_t> lost;
+  uint64_t heap_calls = 0;
 };
 
 // Where a recording's samples and task events come from: the kernel (Capture),
@@ -53,6 +68,8 @@ class SampleSource {
   virtual WalkerTables* walker_tables() = 0;
   // Null if no runtime's memory is to be read.
   virtual cairn_runtime_tables* runtime_tables() = 0;
+  // Null unless it samples allocations.
+  virtual BlockTable* block_table() { return nullptr; }
   // Otherwise only runtimes whose frames are on the native stack are read.
   virtual bool walks_interpreters() const { return true; }
   // The processes that are targets now, or perhaps more.

@@ -114,7 +114,7 @@ absl::Status WriteSpeedscope(const Profile& profile, const View& view,
   for (const ThreadTimeline& timeline : SplitByThread(profile, weights)) {
     out.Write(std::exchange(comma, ","), R"({"type":"sampled","name":)",
               AsJsonString(NameOfTimeline(profile, timeline)), R"(,"unit":")",
-              measure.is_time() ? "microseconds" : "none",
+              measure.is_time() || measure.is_bytes() ? measure.unit() : "none",
               R"(","startValue":0,"endValue":)", timeline.weight,
               R"(,"samples":[)");
     WriteTimelineStacks(tree, timeline, out);

@@ -13,7 +13,8 @@ namespace {
 // All that a filter can tell samples apart by.
 auto FilterKey(const Sample& sample) {
   return std::tuple(sample.thread, sample.stack, sample.kind,
-                    sample.stop_reason);
+                    sample.stop_reason, sample.waker, sample.waker_stack,
+                    sample.waker_stop_reason);
 }
 
 struct TimeSpan {

@@ -115,6 +115,7 @@ struct Thread {
 
 inline constexpr int64_t kNoTime = -1;
 inline constexpr uint32_t kNoCpu = UINT32_MAX;
+inline constexpr ThreadId kNoWaker(UINT32_MAX);
 
 // One sample, or the sum of `count` that agree in all else.
 struct Sample {
@@ -122,20 +123,44 @@ struct Sample {
   StackId stack;
   SampleKind kind = SampleKind::kCpu;
   StopReason stop_reason = CAIRN_STOP_UNKNOWN;
+  StopReason waker_stop_reason = CAIRN_STOP_UNKNOWN;
   uint32_t cpu = kNoCpu;
   int64_t time_ns =
       kNoTime;  // Since the profile's start. Of a wait: its start.
   uint64_t count = 1;
   uint64_t weight = 0;
+  // Of a wait: the thread that ended it, and where that was at the time.
+  ThreadId waker = kNoWaker;
+  StackId waker_stack;
 
+  bool has_waker() const { return waker != kNoWaker; }
+  // Each gives all ids of its type, the waker's too, the value `to(id)`.
+  template <typename To>
+  void MapThreads(To to) {
+    thread = to(thread);
+    if (has_waker()) waker = to(waker);
+  }
+  template <typename To>
+  void MapStacks(To to) {
+    stack = to(stack);
+    waker_stack = to(waker_stack);
+  }
   Sample WithoutTime() const {
     Sample sum = *this;
     sum.cpu = kNoCpu;
     sum.time_ns = kNoTime;
     return sum;
   }
+  Sample WithoutWaker() const {
+    Sample wait = *this;
+    wait.waker = kNoWaker;
+    wait.waker_stack = StackId();
+    wait.waker_stop_reason = CAIRN_STOP_UNKNOWN;
+    return wait;
+  }
   auto key() const {
-    return std::tuple(thread, stack, kind, stop_reason, cpu, time_ns);
+    return std::tuple(thread, stack, kind, stop_reason, cpu, time_ns, waker,
+                      waker_stack, waker_stop_reason);
   }
   bool operator==(const Sample&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -30,6 +31,8 @@ bool HasSamplesOf(const Profile& profile, Metric metric) {
 }
 
 bool OffersMetric(const Profile& profile, Metric metric) {
+  // A program that frees everything has no live samples.
+  if (IsOfHeap(metric) && HasSamplesOf(profile, Metric::kAlloc)) return true;
   if (metric != Metric::kWall) return HasSamplesOf(profile, metric);
   return HasSamplesOf(profile, Metric::kOffCpu) &&
          (profile.info.event_is_time() || !HasSamplesOf(profile, Metric::kCpu));
@@ -42,12 +45,18 @@ Metric DefaultMetric(const Profile& profile) {
   return Metric::kCpu;
 }
 
+uint64_t AllocIntervalOf(const ProfileInfo& info) {
+  uint64_t interval = 0;
+  return absl::SimpleAtoi(info.Get(Property::kAllocInterval), &interval) &&
+                 interval > 0
+             ? interval
+             : kDefaultAllocInterval;
+}
+
 Measure::Measure(const Profile& profile, std::optional<Metric> metric)
     : metric_(metric ? *metric : DefaultMetric(profile)) {
-  if (is_time()) {
-    by_weight_ = true;
-    amount_per_unit_ = 1000;
-  }
+  by_weight_ = is_time() || IsOfHeap(metric_);
+  if (is_time()) amount_per_unit_ = 1000;
   if (RowOf(metric_).sum != Sum::kSamples) return;
 
   uint64_t shortest = UINT64_MAX;
@@ -84,11 +93,12 @@ std::vector<uint64_t> Measure::ToUnits(std::vector<uint64_t> amounts) const {
 }
 
 std::string Measure::Format(uint64_t amount) const {
+  if (is_bytes()) return FormatBytes(amount);
   return is_time() ? FormatDuration(amount) : WithCommas(ToUnits(amount));
 }
 
 std::string Measure::FormatWithUnit(uint64_t amount) const {
-  if (is_time()) return Format(amount);
+  if (is_time() || is_bytes()) return Format(amount);
   absl::string_view noun = unit();
   if (ToUnits(amount) == 1) noun.remove_suffix(1);
   return absl::StrCat(Format(amount), " ", noun);
@@ -99,6 +109,14 @@ std::string FormatDuration(uint64_t nanoseconds) {
   if (time >= 1e9) return absl::StrFormat("%.2f s", time / 1e9);
   if (time >= 1e6) return absl::StrFormat("%.1f ms", time / 1e6);
   return absl::StrFormat("%.0f us", time / 1e3);
+}
+
+std::string FormatBytes(uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size >= 1e9) return absl::StrFormat("%.2f GB", size / 1e9);
+  if (size >= 1e6) return absl::StrFormat("%.1f MB", size / 1e6);
+  if (size >= 1e3) return absl::StrFormat("%.1f kB", size / 1e3);
+  return absl::StrCat(bytes, " B");
 }
 
 double Percent(uint64_t part, uint64_t whole) {

@@ -35,9 +35,14 @@ bool OffersMetric(const Profile& profile, Metric metric);
 // CPU, unless the profile has samples of other kinds alone.
 Metric DefaultMetric(const Profile& profile);
 
+inline constexpr uint64_t kDefaultAllocInterval = 512 << 10;
+// The mean number of bytes between two sampled allocations. Where a profile
+// does not say, the default, which is also Go's and jemalloc's.
+uint64_t AllocIntervalOf(const ProfileInfo& info);
+
 // Turns one profile's samples into the numbers that views show: samples for
-// cpu, microseconds for off-cpu and wall, calls for calls. Views add up exact
-// amounts and divide last.
+// cpu, microseconds for off-cpu and wall, bytes for alloc, and so on. Views add
+// up exact amounts and divide last.
 class Measure {
  public:
   // Without a metric, the profile's default.
@@ -45,17 +50,21 @@ class Measure {
 
   Metric metric() const { return metric_; }
   bool is_time() const { return RowOf(metric_).sum == Sum::kTime; }
+  bool is_bytes() const { return RowOf(metric_).sum == Sum::kBytes; }
   // Whether CPU samples differ in weight, as after a merge of several rates.
-  bool mixes_rates() const { return by_weight_ && !is_time(); }
-  // "samples", "microseconds" or "calls".
+  bool mixes_rates() const {
+    return by_weight_ && RowOf(metric_).sum == Sum::kSamples;
+  }
+  // Such as "samples" or "microseconds".
   absl::string_view unit() const { return RowOf(metric_).unit; }
 
   // 0 for a sample of another metric.
   uint64_t AmountOf(const Sample& sample) const {
     if (!MetricCounts(metric_, sample.kind)) return 0;
     if (!by_weight_) return sample.count;
-    return sample.weight != 0 || is_time() ? sample.weight
-                                           : sample.count * amount_per_unit_;
+    return sample.weight != 0 || !mixes_rates()
+               ? sample.weight
+               : sample.count * amount_per_unit_;
   }
   uint64_t amount_per_unit() const { return amount_per_unit_; }
   uint64_t ToUnits(uint64_t amount) const {
@@ -65,9 +74,9 @@ class Measure {
   // Each one's remainder goes to the next, so that the sum is right too.
   std::vector<uint64_t> ToUnits(std::vector<uint64_t> amounts) const;
 
-  // "1,234" or "1.23 s".
+  // "1,234", "1.23 s" or "1.23 MB".
   std::string Format(uint64_t amount) const;
-  // "1,234 samples" or "1.23 s".
+  // "1,234 samples", "1.23 s" or "1.23 MB".
   std::string FormatWithUnit(uint64_t amount) const;
 
  private:
@@ -78,6 +87,8 @@ class Measure {
 
 // "1.23 s", "45.6 ms" or "789 us".
 std::string FormatDuration(uint64_t nanoseconds);
+// "1.23 GB", "45.6 MB", "7.8 kB" or "90 B".
+std::string FormatBytes(uint64_t bytes);
 // `part` of `whole` in percent, or 0 of nothing.
 double Percent(uint64_t part, uint64_t whole);
 

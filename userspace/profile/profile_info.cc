@@ -29,6 +29,10 @@ const char* KeyOf(Property property) {
       return "unwind";
     case Property::kWaitThresholdUs:
       return "off_cpu_threshold_us";
+    case Property::kWakers:
+      return "wakers";
+    case Property::kAllocInterval:
+      return "alloc_interval";
     case Property::kCounts:
       return "counts";
   }
@@ -61,6 +65,8 @@ const char* KeyOf(Counter counter) {
       return "memory_limit_frames_without_lines";
     case Counter::kMemoryLimitNames:
       return "memory_limit_frames_without_names";
+    case Counter::kHeapCalls:
+      return "heap_calls";
   }
   return "";
 }
@@ -77,6 +83,8 @@ const char* KeyOf(LossCause cause) {
       return "over_budget";
     case LossCause::kMalformedRecord:
       return "malformed_record";
+    case LossCause::kHeapTableFull:
+      return "heap_table_full";
   }
   return "";
 }

@@ -17,6 +17,8 @@ enum class Property {
   kCommand,
   kUnwind,
   kWaitThresholdUs,
+  kWakers,
+  kAllocInterval,  // In bytes.
   kCounts,  // What an imported profile's samples stand for, such as bytes.
 };
 
@@ -36,6 +38,7 @@ enum class Counter {
   // Frames that the agent left without these, to keep to its --max-memory.
   kMemoryLimitLines,
   kMemoryLimitNames,
+  kHeapCalls,  // To an allocator, sampled or not. Each one traps.
 };
 
 // Why a sample that was taken is not in the profile.
@@ -45,6 +48,7 @@ enum class LossCause {
   kUntrackedWait,
   kOverBudget,
   kMalformedRecord,
+  kHeapTableFull,  // Whether the block was freed is not known.
 };
 
 // Their keys in files and in `info --json`.

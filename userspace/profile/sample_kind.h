@@ -16,9 +16,13 @@ namespace cairn {
 // Raw profiles store these numbers.
 enum class SampleKind : uint8_t {
   kCpu = 0,
-  kBlocked = 1,   // Off the CPU and asleep.
-  kRunnable = 2,  // Off the CPU and waiting for one.
-  kCall = 3,      // To a traced function.
+  kBlocked = 1,    // Off the CPU and asleep.
+  kRunnable = 2,   // Off the CPU and waiting for one.
+  kCall = 3,       // To a traced function.
+  kAllocated = 4,  // A sampled block of the heap.
+  kLive = 5,       // One that had not been freed by the end.
+  kAllocatedObjects = 6,
+  kLiveObjects = 7,
 };
 
 // What a sample's weight is.
@@ -27,6 +31,7 @@ enum class Weight {
             // ProfileInfo::event_unit.
   kWait,   // The nanoseconds that its thread waited, from the sample's time on.
   kCount,  // The same as its count.
+  kHeap,   // The bytes, or the blocks, that it stands for.
 };
 
 struct SampleKindRow {
@@ -35,6 +40,9 @@ struct SampleKindRow {
   Weight weight;
   // The key of the summed weights in `info --json`, if they have one.
   absl::string_view weight_key;
+  // It says more of a sample that is stored under another kind, and so adds
+  // nothing to the number of samples.
+  bool is_repeat = false;
 };
 
 inline constexpr SampleKindRow kSampleKinds[] = {
@@ -42,17 +50,34 @@ inline constexpr SampleKindRow kSampleKinds[] = {
     {SampleKind::kBlocked, "blocked", Weight::kWait, "blocked_ns"},
     {SampleKind::kRunnable, "runnable", Weight::kWait, "runnable_ns"},
     {SampleKind::kCall, "call", Weight::kCount},
+    {SampleKind::kAllocated, "alloc", Weight::kHeap, "alloc_bytes"},
+    {SampleKind::kLive, "live", Weight::kHeap, "live_bytes", true},
+    {SampleKind::kAllocatedObjects, "alloc_objects", Weight::kHeap,
+     "alloc_objects", true},
+    {SampleKind::kLiveObjects, "live_objects", Weight::kHeap, "live_objects",
+     true},
 };
 inline constexpr size_t kSampleKindCount = std::size(kSampleKinds);
 
 // What a view measures: a sum over the samples of some kinds.
-enum class Metric { kCpu, kOffCpu, kWall, kCalls };
+enum class Metric {
+  kCpu,
+  kOffCpu,
+  kWall,
+  kCalls,
+  kAlloc,
+  kLive,
+  kAllocObjects,
+  kLiveObjects
+};
 
 // How a metric's samples are summed and printed.
 enum class Sum {
   kSamples,  // Counts; or weights, if they were taken at several rates.
   kTime,     // Weights in nanoseconds, printed as a duration.
   kCount,    // Counts.
+  kBytes,    // Weights, printed as a size.
+  kObjects,  // Weights.
 };
 
 constexpr uint64_t KindBits(std::initializer_list<SampleKind> kinds) {
@@ -72,9 +97,13 @@ struct MetricRow {
   // For formats with a named column for the counts, and one for the weights.
   absl::string_view count_column;
   absl::string_view weight_column;
+  absl::string_view weight_unit = "nanoseconds";
   // The error for a profile that has none. Without it, the view is just empty.
   absl::string_view if_missing;
 };
+
+inline constexpr char kNoAllocations[] =
+    "the profile has no allocations; record with --alloc";
 
 // A profile's default is the first that it has samples of.
 inline constexpr MetricRow kMetricRows[] = {
@@ -108,6 +137,38 @@ inline constexpr MetricRow kMetricRows[] = {
      .count_column = "calls",
      .if_missing = "the profile counts no calls; 'cairn trace -o FILE' makes "
                    "one that does"},
+    {.metric = Metric::kAlloc,
+     .name = "alloc",
+     .kinds = KindBits({SampleKind::kAllocated}),
+     .sum = Sum::kBytes,
+     .unit = "bytes",
+     .weight_column = "alloc_space",
+     .weight_unit = "bytes",
+     .if_missing = kNoAllocations},
+    {.metric = Metric::kLive,
+     .name = "live",
+     .kinds = KindBits({SampleKind::kLive}),
+     .sum = Sum::kBytes,
+     .unit = "bytes",
+     .weight_column = "inuse_space",
+     .weight_unit = "bytes",
+     .if_missing = kNoAllocations},
+    {.metric = Metric::kAllocObjects,
+     .name = "alloc-objects",
+     .kinds = KindBits({SampleKind::kAllocatedObjects}),
+     .sum = Sum::kObjects,
+     .unit = "objects",
+     .weight_column = "alloc_objects",
+     .weight_unit = "count",
+     .if_missing = kNoAllocations},
+    {.metric = Metric::kLiveObjects,
+     .name = "live-objects",
+     .kinds = KindBits({SampleKind::kLiveObjects}),
+     .sum = Sum::kObjects,
+     .unit = "objects",
+     .weight_column = "inuse_objects",
+     .weight_unit = "count",
+     .if_missing = kNoAllocations},
 };
 
 static_assert(
@@ -138,6 +199,24 @@ constexpr const MetricRow& RowOf(Metric metric) {
 
 constexpr bool IsWait(SampleKind kind) {
   return IsKnown(kind) && RowOf(kind).weight == Weight::kWait;
+}
+
+constexpr bool IsOfHeap(SampleKind kind) {
+  return IsKnown(kind) && RowOf(kind).weight == Weight::kHeap;
+}
+
+constexpr bool IsOfHeap(Metric metric) {
+  return RowOf(metric).sum == Sum::kBytes || RowOf(metric).sum == Sum::kObjects;
+}
+
+constexpr bool IsRepeat(SampleKind kind) {
+  return IsKnown(kind) && RowOf(kind).is_repeat;
+}
+
+// Such stacks end in the same few library functions, whatever the program does.
+// Tables count them further out; see query/frames/own_frames.h.
+constexpr bool EndsInLibrary(SampleKind kind) {
+  return IsWait(kind) || IsOfHeap(kind);
 }
 
 // Whether samples of `kind` add to `metric`.

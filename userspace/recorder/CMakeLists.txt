@@ -1,1 +1,1 @@
-cairn_library(recorder cairn_aggregate cairn_capture cairn_query)
+cairn_library(recorder cairn_aggregate cairn_capture cairn_heap cairn_query)

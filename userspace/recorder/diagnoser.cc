@@ -102,7 +102,7 @@ bool Diagnoser::IsNearlyEmpty(const ProfileInfo& info) const {
   const uint64_t stored = StoredSamples(info);
   // A single call, event or long wait may be the very answer.
   if (!options_.sampling || !info.event_is_time() ||
-      options_.wait_threshold_ns) {
+      options_.wait_threshold_ns || options_.alloc_interval) {
     return stored == 0;
   }
   return stored < kFewSamples || (stored < kFewSamplesOfASleeper &&

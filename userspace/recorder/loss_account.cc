@@ -24,6 +24,8 @@ void LossAccount::Update(const SourceCounts& source, uint64_t malformed_records,
   now_.lost[LossCause::kMalformedRecord] = malformed_records;
   now_.counters[Counter::kTaken] = source.taken;
   now_.counters[Counter::kMappingLosses] = mapping_losses;
+  if (source.heap_calls > 0)
+    now_.counters[Counter::kHeapCalls] = source.heap_calls;
 }
 
 bool LossAccount::IsSettled() const {

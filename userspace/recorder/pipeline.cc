@@ -31,7 +31,12 @@ Pipeline::Pipeline(SampleSource& source, Host host, PipelineOptions options)
             return debug_files_.Find(binary.Identified(), binary.origin)
                 .debug.elf;
           },
-          source.max_depth()) {}
+          source.max_depth()) {
+  const auto store = [this](const Sample& sample) { Store(sample, {}); };
+  if (!source.Describe().Get(Property::kWakers).empty()) wakers_.emplace(store);
+  if (BlockTable* table = source.block_table())
+    live_blocks_.emplace(*table, host.proc, store);
+}
 
 absl::Status Pipeline::Start() {
   if (!kernel_.addresses_visible()) {
@@ -67,6 +72,12 @@ void Pipeline::Pump(int64_t timeout_ns) {
   binaries_.Sweep();
   unwinder_.Sweep();
   if (runtimes_) runtimes_->Sweep();
+  if (wakers_) wakers_->Sweep();
+  if (live_blocks_) WarnOf(live_blocks_->Sweep());
+}
+
+void Pipeline::WarnOf(const absl::Status& status) const {
+  if (!status.ok()) options_.warn(std::string(status.message()));
 }
 
 void Pipeline::Forget(uint32_t pid) {
@@ -104,13 +115,29 @@ void Pipeline::Handle(SampleEvent event) {
     if (named.outcome) account_.Count(*named.outcome);
   }
   const Sample sample = aggregator_->Intern(event, user->process, user->stack);
-  aggregator_->Count(sample);
+  if (event.woke) {
+    if (wakers_) wakers_->AddWaker(sample, *event.woke);
+    return;
+  }
   account_.CountStored();
+  if (event.wait && wakers_) {
+    wakers_->AddWait(sample, event.task.tid, *event.wait);
+  } else if (event.allocation && live_blocks_) {
+    live_blocks_->Add(sample, *event.allocation);
+  } else {
+    Store(sample, event);
+  }
+}
+
+void Pipeline::Store(const Sample& sample, const SampleEvent& event) {
+  aggregator_->Count(sample);
   if (options_.on_sample) options_.on_sample(sample, event);
 }
 
 void Pipeline::Stop() {
   stopped_ns_ = source_.Stop([this] { Drain(); });
+  if (wakers_) wakers_->Finish();
+  if (live_blocks_) WarnOf(live_blocks_->Finish());
 }
 
 // While sampling goes on, the source's count includes any sample that came just

@@ -15,7 +15,9 @@
 #include "userspace/base/proc_view.h"
 #include "userspace/events/record_decoder.h"
 #include "userspace/events/sample_source.h"
+#include "userspace/recorder/live_blocks.h"
 #include "userspace/recorder/loss_account.h"
+#include "userspace/recorder/waker_matcher.h"
 #include "userspace/runtimes/runtime_stacks.h"
 #include "userspace/symbolize/find/debug_finder.h"
 #include "userspace/unwind/unwinder.h"
@@ -24,7 +26,8 @@ namespace cairn {
 
 struct PipelineOptions {
   // Gets each sample, with its time, once its stack is in profile(). The
-  // profile's own samples are sums without times.
+  // profile's own samples are sums without times. The event is empty for a
+  // sample of the heap, and for a wait if wakers are recorded.
   std::function<void(const Sample&, const SampleEvent&)> on_sample;
   ThreadLabeler labeler;
   // Unwind tables may be in a separate debug file.
@@ -76,6 +79,9 @@ class Pipeline {
   void Drain();
   void DrainAndCount();
   void Handle(SampleEvent event);
+  // Puts a sample in the profile.
+  void Store(const Sample& sample, const SampleEvent& event);
+  void WarnOf(const absl::Status& status) const;
   void Forget(uint32_t pid);
 
   SampleSource& source_;
@@ -89,6 +95,10 @@ class Pipeline {
   std::unique_ptr<RuntimeStacks> runtimes_;  // Null if the source reads none.
   Unwinder unwinder_;
   std::optional<Aggregator> aggregator_;
+  // These store samples later than their events come, so a profile that has
+  // either cannot be cut before Stop.
+  std::optional<WakerMatcher> wakers_;
+  std::optional<LiveBlocks> live_blocks_;
   LossAccount account_;
 
   int64_t last_sweep_ns_ = 0;

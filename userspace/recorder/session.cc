@@ -161,6 +161,11 @@ absl::Status Session::Start() {
           absl::StrCat(absence.why, "; waiting (", absence.cure, ")"));
     }
   }
+  if (options_.capture.alloc_interval) {
+    allocators_.emplace(*capture_, options_.capture.warn);
+    if (command_) allocators_->ExpectCommand(options_.command[0]);
+    allocators_->Update();
+  }
   RETURN_IF_ERROR(pipeline_->Start());
   if (options_.duration_ns) {
     deadline_ns_ = MonotonicNanos() + *options_.duration_ns;
@@ -173,6 +178,7 @@ absl::Status Session::Start() {
 bool Session::RunUntil(int64_t until_ns) {
   do {
     pipeline_->Pump(std::min(until_ns, deadline_ns_) - MonotonicNanos());
+    if (allocators_) allocators_->Update();
     if (IsOver()) return false;
   } while (MonotonicNanos() < until_ns);
   return true;
@@ -201,6 +207,7 @@ bool Session::IsOver() {
 Recording Session::Finish() {
   pipeline_->Stop();
   Recording recording = pipeline_->Cut();
+  allocators_.reset();
   pipeline_ = nullptr;
   capture_ = nullptr;
   if (getpriority(PRIO_PROCESS, 0) == kReaderNiceness) {

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "userspace/base/unique_fd.h"
 #include "userspace/capture/capture.h"
+#include "userspace/heap/allocator_finder.h"
 #include "userspace/recorder/diagnoser.h"
 #include "userspace/recorder/launched_command.h"
 #include "userspace/recorder/pipeline.h"
@@ -92,6 +93,7 @@ class Session {
   UniqueFd signals_;
   std::unique_ptr<Capture> capture_;
   std::unique_ptr<Pipeline> pipeline_;
+  std::optional<AllocatorFinder> allocators_;
   std::optional<Diagnoser> diagnoser_;
   int64_t deadline_ns_ = INT64_MAX;
   bool command_runs_ = false;

@@ -35,8 +35,9 @@ Profile TenSeconds(const std::string& function, int64_t start_seconds) {
     sample.time_ns = i * kNanosPerSecond;
     profile.AddSample(sample);
   }
-  profile.AddSample({sample.thread, sample.stack, SampleKind::kBlocked, 0, 0,
-                     2 * kNanosPerSecond, 1, 6 * kNanosPerSecond});
+  profile.AddSample({sample.thread, sample.stack, SampleKind::kBlocked, 0,
+                     CAIRN_STOP_UNKNOWN, 0, 2 * kNanosPerSecond, 1,
+                     6 * kNanosPerSecond});
   return profile;
 }
 

@@ -254,7 +254,7 @@ TEST(RawFormat, TakesUnderTenBytesASampleAt99Hertz) {
         AddNamedFrame(profile, ModuleId(0), 99 + random() % 40, "leaf");
     profile.info.duration_ns = i * kPeriod + random() % 50'000;
     writer.AddSample({ThreadId(i % 2), AddStack(profile, path),
-                      SampleKind::kCpu, CAIRN_STOP_COMPLETE,
+                      SampleKind::kCpu, CAIRN_STOP_COMPLETE, CAIRN_STOP_UNKNOWN,
                       static_cast<uint32_t>(i % 2), profile.info.duration_ns, 1,
                       kPeriod});
     if (i % 99 == 0) {

@@ -91,17 +91,19 @@ Profile GoldenProfile() {
   const StackId working = AddStack(profile, {root, inlined});
   for (uint32_t i = 0; i < 200; ++i) {
     profile.AddSample({worker, working, SampleKind::kCpu, CAIRN_STOP_COMPLETE,
-                       i % 2, int64_t{i} * 1'001'001 + i % 7, 1, 1'001'001});
+                       CAIRN_STOP_UNKNOWN, i % 2,
+                       int64_t{i} * 1'001'001 + i % 7, 1, 1'001'001});
   }
   const StackId asleep = AddStack(profile, {root, inlined, schedule});
   profile.AddSample({worker, asleep, SampleKind::kBlocked, CAIRN_STOP_COMPLETE,
-                     1, 5, 1, 900'000'000});
+                     CAIRN_STOP_UNKNOWN, 1, 5, 1, 900'000'000});
   profile.AddSample({worker, asleep, SampleKind::kRunnable, CAIRN_STOP_COMPLETE,
-                     1, 900'000'005, 1, 2'000});
+                     CAIRN_STOP_UNKNOWN, 1, 900'000'005, 1, 2'000});
   profile.AddSample({other, AddStack(profile, {unnamed}), SampleKind::kCpu,
-                     CAIRN_STOP_DEPTH_LIMIT, kNoCpu, kNoTime, 6, 6'006'006});
+                     CAIRN_STOP_DEPTH_LIMIT, CAIRN_STOP_UNKNOWN, kNoCpu,
+                     kNoTime, 6, 6'006'006});
   profile.AddSample({other, StackId(), SampleKind::kCall, CAIRN_STOP_BAD_FRAME,
-                     0, 1'999'999'999, 1, 1});
+                     CAIRN_STOP_UNKNOWN, 0, 1'999'999'999, 1, 1});
   return profile;
 }
 

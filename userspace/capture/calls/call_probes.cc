@@ -6,46 +6,47 @@
 
 #include <utility>
 
-#include "cairn/scratch.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/skeleton.h"
 
 namespace cairn {
 
-void CallProbes::Configure(cairn_bpf& object, const cairn_settings& settings,
-                           const CallProbeOptions* options) {
+void CallProbes::Configure(cairn_bpf& object, const CallProbeOptions* options,
+                           bool has_target_probes) {
   const auto& maps = object.maps;
   bpf_program__set_autoload(object.progs.cairn_call, options != nullptr);
-  for (bpf_map* map : {maps.call_plans, maps.call_scratch, maps.call_slots,
-                       maps.wake_up_rings}) {
+  for (bpf_map* map : {maps.call_plans, maps.wake_up_rings}) {
     bpf_map__set_autocreate(map, options != nullptr);
   }
   if (options == nullptr) return;
-  Uprobes::Prepare(object.progs.cairn_call);
+  if (!has_target_probes) Uprobes::Prepare(object.progs.cairn_call);
   bpf_map__set_max_entries(maps.call_plans, options->sites.size());
   bpf_map__set_max_entries(maps.wake_up_rings, libbpf_num_possible_cpus());
-  bpf_map__set_max_entries(maps.call_scratch, CAIRN_CALL_SLOTS);
-  bpf_map__set_value_size(
-      maps.call_scratch,
-      cairn_scratch_size(settings.max_depth, CAIRN_CALL_PAYLOAD_ROOM));
 }
 
 absl::StatusOr<CallProbes> CallProbes::Attach(cairn_bpf& object,
-                                              const CallProbeOptions& options) {
-  std::vector<uint64_t> offsets;
+                                              const CallProbeOptions& options,
+                                              TargetProbes* target) {
+  std::vector<ProbeSite> sites;
   for (uint32_t index = 0; index < options.sites.size(); ++index) {
     const CallSite& site = options.sites[index];
     if (bpf_map_update_elem(bpf_map__fd(object.maps.call_plans), &index,
                             &site.plan, BPF_ANY) != 0) {
       return ErrnoError("cannot hand BPF the places of the arguments");
     }
-    offsets.push_back(site.offset.value());
+    sites.push_back({site.offset.value(), index});
   }
-  ASSIGN_OR_RETURN(
-      Uprobes probes,
-      Uprobes::Attach(object.progs.cairn_call, options.file->get(), offsets));
-  return CallProbes(object, options.limit, std::move(probes));
+  const bpf_program* program = object.progs.cairn_call;
+  const int site_map = bpf_map__fd(object.maps.probe_sites);
+  std::optional<Uprobes> own;
+  if (target != nullptr) {
+    RETURN_IF_ERROR(target->Add(program, site_map, options.file->get(), sites));
+  } else {
+    ASSIGN_OR_RETURN(
+        own, Uprobes::Attach(program, site_map, options.file->get(), sites));
+  }
+  return CallProbes(object, options.limit, std::move(own));
 }
 
 absl::StatusOr<WakeUpRing> CallProbes::AddWakeUpRing(int cpu) {

@@ -12,6 +12,7 @@
 #include "cairn/settings.h"
 #include "userspace/base/strong_int.h"
 #include "userspace/base/unique_fd.h"
+#include "userspace/capture/calls/target_probes.h"
 #include "userspace/capture/calls/uprobes.h"
 #include "userspace/capture/sample_ring.h"
 
@@ -42,20 +43,22 @@ struct WakeUpRing {
 class CallProbes {
  public:
   // Before `object` is loaded. With null `options`, it will have no probes.
-  static void Configure(cairn_bpf& object, const cairn_settings& settings,
-                        const CallProbeOptions* options);
+  static void Configure(cairn_bpf& object, const CallProbeOptions* options,
+                        bool has_target_probes);
+  // The probes go to `target`, or without one to every process.
   static absl::StatusOr<CallProbes> Attach(cairn_bpf& object,
-                                           const CallProbeOptions& options);
+                                           const CallProbeOptions& options,
+                                           TargetProbes* target);
 
   // Without one, calls on that CPU come without their floats.
   absl::StatusOr<WakeUpRing> AddWakeUpRing(int cpu);
 
   void Start();
-  // Returns once no probe is running.
+  // Takes out the probes that are its own, and waits for any that are running.
   void Stop();
 
  private:
-  CallProbes(cairn_bpf& object, int64_t limit, Uprobes probes)
+  CallProbes(cairn_bpf& object, int64_t limit, std::optional<Uprobes> probes)
       : object_(&object), limit_(limit), probes_(std::move(probes)) {}
   void SetCallsLeft(int64_t count);
 

@@ -9,7 +9,9 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "cairn/probe_site.h"
 #include "userspace/base/errors.h"
+#include "userspace/base/status_macros.h"
 #include "userspace/capture/perf/perf_event.h"
 
 namespace cairn {
@@ -59,7 +61,16 @@ bool KernelLinksAll() {
          errno == EBADF;
 }
 
-absl::Status UprobeError(int error = errno) {
+}  // namespace
+
+absl::Status RegisterSite(int site_map, uint32_t cookie, ProbeSite site) {
+  const uint32_t key = cairn_probe_key(cookie, site.offset);
+  return bpf_map_update_elem(site_map, &key, &site.value, BPF_ANY) == 0
+             ? absl::OkStatus()
+             : ErrnoError("cannot add another uprobe");
+}
+
+absl::Status UprobeError(int error) {
   constexpr int kKernelNotSupported = 524;  // ENOTSUPP
   if (error == kKernelNotSupported || error == EOPNOTSUPP) {
     return absl::UnimplementedError(
@@ -78,17 +89,22 @@ absl::Status UprobeError(int error = errno) {
                     error);
 }
 
-}  // namespace
-
 void Uprobes::Prepare(bpf_program* program) {
   if (KernelLinksAll()) {
     bpf_program__set_expected_attach_type(program, kUprobeMulti);
   }
 }
 
-absl::StatusOr<Uprobes> Uprobes::Attach(const bpf_program* program, int file,
-                                        const std::vector<uint64_t>& offsets) {
+absl::StatusOr<Uprobes> Uprobes::Attach(const bpf_program* program,
+                                        int site_map, int file,
+                                        absl::Span<const ProbeSite> sites) {
   const std::string path = absl::StrCat("/proc/self/fd/", file);
+  // A probe's cookie is its place here.
+  std::vector<uint64_t> offsets;
+  for (const ProbeSite& site : sites) {
+    RETURN_IF_ERROR(RegisterSite(site_map, offsets.size(), site));
+    offsets.push_back(site.offset);
+  }
   Uprobes probes;
   if (bpf_program__expected_attach_type(program) == kUprobeMulti) {
     probes.link_for_all_ = LinkAll(bpf_program__fd(program), path, offsets);

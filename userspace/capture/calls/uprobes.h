@@ -1,11 +1,13 @@
 #ifndef CAIRN_USERSPACE_CAPTURE_CALLS_UPROBES_H_
 #define CAIRN_USERSPACE_CAPTURE_CALLS_UPROBES_H_
 
+#include <cerrno>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "userspace/base/unique_fd.h"
 
 struct bpf_link;
@@ -13,17 +15,29 @@ struct bpf_program;
 
 namespace cairn {
 
-// Owns the uprobes that run one BPF program at some offsets of a file. They
-// fire in every process, since a probe for one PID would miss its children. All
-// that it keeps is their BPF links. The kernel takes the probes out when those
-// descriptors close, however cairn ends, and waits for any that are running.
+struct ProbeSite {
+  uint64_t offset;  // In its file.
+  uint32_t value;   // What the BPF program is told.
+};
+
+// For an attachment with that cookie; see cairn/probe_site.h.
+absl::Status RegisterSite(int site_map, uint32_t cookie, ProbeSite site);
+
+// Why a uprobe could not be placed.
+absl::Status UprobeError(int error = errno);
+
+// Owns the uprobes that run one BPF program at some offsets of a file. Unlike
+// TargetProbes they trap every process, which suits targets that are yet to
+// come. All that it keeps is their BPF links. The kernel takes the probes out
+// when those descriptors close, however cairn ends, and waits for any that are
+// running.
 class Uprobes {
  public:
   // Before `program` is loaded.
   static void Prepare(bpf_program* program);
-  // A probe's cookie is its index in `offsets`.
-  static absl::StatusOr<Uprobes> Attach(const bpf_program* program, int file,
-                                        const std::vector<uint64_t>& offsets);
+  static absl::StatusOr<Uprobes> Attach(const bpf_program* program,
+                                        int site_map, int file,
+                                        absl::Span<const ProbeSite> sites);
 
  private:
   Uprobes() = default;

@@ -24,27 +24,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Where there is no mount, this makes one that is attached nowhere. Nobody else
-// sees that, and it goes with its descriptor.
-absl::StatusOr<UniqueFd> OpenTracefs() {
-  UniqueFd tracefs(open("/sys/kernel/tracing", O_DIRECTORY | O_CLOEXEC));
-  if (faccessat(tracefs.get(), "events", R_OK, 0) == 0) return tracefs;
-  const UniqueFd maker(fsopen("tracefs", FSOPEN_CLOEXEC));
-  if (maker.valid() &&
-      fsconfig(maker.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) == 0) {
-    tracefs.Reset(fsmount(maker.get(), FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY));
-    if (tracefs.valid()) return tracefs;
-  }
-  if (errno == ENODEV) {
-    return absl::FailedPreconditionError(
-        "this kernel has no tracepoints; it needs CONFIG_EVENT_TRACING");
-  }
-  return absl::PermissionDeniedError(
-      "tracepoints are listed in /sys/kernel/tracing, which cannot be read; "
-      "mount tracefs there, or " +
-      HowToGetCapabilities({"SYS_ADMIN"}));
-}
-
 std::set<std::string> AllTracepoints(const fs::path& events) {
   std::set<std::string> names;
   std::error_code error;
@@ -62,6 +41,26 @@ std::set<std::string> AllTracepoints(const fs::path& events) {
 
 }  // namespace
 
+absl::StatusOr<UniqueFd> OpenTracefs(int access) {
+  UniqueFd tracefs(open("/sys/kernel/tracing", O_DIRECTORY | O_CLOEXEC));
+  if (faccessat(tracefs.get(), "events", access, 0) == 0) return tracefs;
+  const UniqueFd maker(fsopen("tracefs", FSOPEN_CLOEXEC));
+  if (maker.valid() &&
+      fsconfig(maker.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) == 0) {
+    tracefs.Reset(fsmount(maker.get(), FSMOUNT_CLOEXEC,
+                          access == R_OK ? MOUNT_ATTR_RDONLY : 0));
+    if (tracefs.valid()) return tracefs;
+  }
+  if (errno == ENODEV) {
+    return absl::FailedPreconditionError(
+        "this kernel has no tracepoints; it needs CONFIG_EVENT_TRACING");
+  }
+  return absl::PermissionDeniedError(
+      "tracepoints are listed in /sys/kernel/tracing, which cannot be used; "
+      "mount tracefs there, or " +
+      HowToGetCapabilities({"SYS_ADMIN"}));
+}
+
 absl::StatusOr<uint64_t> FindTracepoint(absl::string_view name) {
   if (name.find_first_of("*,/") != name.npos) {
     return UsageError(absl::StrCat(
@@ -73,7 +72,7 @@ absl::StatusOr<uint64_t> FindTracepoint(absl::string_view name) {
                      " is a tracer's own event; -e takes a tracepoint such as "
                      "sched:sched_switch"));
   }
-  ASSIGN_OR_RETURN(const UniqueFd tracefs, OpenTracefs());
+  ASSIGN_OR_RETURN(const UniqueFd tracefs, OpenTracefs(R_OK));
   const fs::path events =
       absl::StrCat("/proc/self/fd/", tracefs.get(), "/events");
   const absl::StatusOr<std::string> text = ReadFile(absl::StrCat(

@@ -55,6 +55,7 @@ TimeBuckets ChooseTimeBuckets(const Profile& profile) {
 }
 
 uint64_t PageAmount(const Sample& sample, const Measure& cpu) {
+  if (IsOfHeap(sample.kind)) return sample.weight;
   return IsKnown(sample.kind) && RowOf(sample.kind).weight == Weight::kCount
              ? sample.count
              : LengthOfSample(sample) + cpu.AmountOf(sample);

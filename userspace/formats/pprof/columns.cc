@@ -92,10 +92,17 @@ std::vector<Columns> ChooseColumns(const SampleTypes& header,
   if (cpu.count != kNone || cpu.weight != kNone) chosen.push_back(cpu);
   if (waits.weight != kNone) chosen.push_back(waits);
   for (const MetricRow& row : kMetricRows) {
-    if (row.sum != Sum::kCount) continue;
-    const int counts = FindColumn(header, {row.count_column});
     const auto kind = static_cast<SampleKind>(std::countr_zero(row.kinds));
-    if (counts != kNone) chosen.push_back({kind, counts, counts});
+    if (row.sum == Sum::kCount) {
+      const int counts = FindColumn(header, {row.count_column});
+      if (counts != kNone) chosen.push_back({kind, counts, counts});
+    } else if (IsOfHeap(row.metric)) {
+      const int amounts = FindColumn(header, {row.weight_column});
+      if (amounts != kNone) chosen.push_back({kind, kNone, amounts});
+    }
+  }
+  if (header.period_type.unit == "bytes" && header.period > 0) {
+    info.Set(Property::kAllocInterval, absl::StrCat(header.period));
   }
   for (Columns& columns : chosen) {
     if (columns.weight == kNone) continue;
@@ -103,7 +110,8 @@ std::vector<Columns> ChooseColumns(const SampleTypes& header,
   }
   if (!chosen.empty()) return chosen;
 
-  // Such as a heap profile: the value that pprof would show stands for samples.
+  // Such as a goroutine profile: the value that pprof would show stands for
+  // samples.
   int shown = FindColumn(header, {header.default_type});
   if (shown == kNone) shown = header.types.size() - 1;
   const ValueType& type = header.types[shown];

@@ -38,7 +38,7 @@ std::vector<OutputColumn> ColumnsFor(const ProfileInfo& info,
   };
   std::vector<OutputColumn> columns;
   for (const MetricRow& row : kMetricRows) {
-    OutputColumn weights{row.weight_column, "nanoseconds", row.metric, true};
+    OutputColumn weights{row.weight_column, row.weight_unit, row.metric, true};
     bool is_wanted = has(row.metric);
     if (row.metric == Metric::kCpu) {
       // A file needs a column, even if it has no samples.
@@ -52,6 +52,9 @@ std::vector<OutputColumn> ColumnsFor(const ProfileInfo& info,
       is_wanted =
           asked == Metric::kWall ||
           (has(Metric::kCpu) && has(Metric::kOffCpu) && info.event_is_time());
+    } else if (IsOfHeap(row.metric)) {
+      // Also for a program that freed everything.
+      is_wanted |= has(Metric::kAlloc) && has(Metric::kAllocObjects);
     }
     if (!is_wanted) continue;
     if (!row.count_column.empty())
@@ -78,10 +81,15 @@ class Encoder {
       if (column.metric == asked.value_or(first)) shown = &column;
     }
     const ProfileInfo& info = profile_.info;
-    AddValueType(ProfileField::kPeriodType, *period);
-    out_.add_uint64(
-        ProfileField::kPeriod,
-        first == Metric::kCpu && period->is_weight ? info.period : 1);
+    if (IsOfHeap(first)) {
+      AddValueType(ProfileField::kPeriodType, {"space", "bytes"});
+      out_.add_uint64(ProfileField::kPeriod, AllocIntervalOf(info));
+    } else {
+      AddValueType(ProfileField::kPeriodType, *period);
+      out_.add_uint64(
+          ProfileField::kPeriod,
+          first == Metric::kCpu && period->is_weight ? info.period : 1);
+    }
     out_.add_uint64(ProfileField::kDefaultSampleType,
                     code_.IndexOf(shown->type));
     out_.add_int64(ProfileField::kTimeNanos, info.start_unix_ns);
@@ -193,7 +201,9 @@ std::string EncodePprof(const Profile& profile,
                         absl::Span<const Sample> samples,
                         std::optional<Metric> metric) {
   Profile summed;
-  for (const Sample& sample : samples) summed.AddSample(sample.WithoutTime());
+  for (const Sample& sample : samples) {
+    summed.AddSample(sample.WithoutTime().WithoutWaker());
+  }
   pprof::Encoder encoder(profile,
                          pprof::ColumnsFor(profile.info, samples, metric));
   encoder.AddHeader(metric);

@@ -38,7 +38,8 @@ enum class ChunkKind : uint16_t {
   kEnd = 12,
   kFingerprints = 13,
   kProblems = 14,
-  kLastKnown = kProblems,
+  kWakers = 15,
+  kLastKnown = kWakers,
 };
 
 // Small differences of either sign become small numbers.

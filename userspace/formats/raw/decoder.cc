@@ -95,6 +95,7 @@ absl::Status Decoder::Decode(const Chunk& chunk) {
     case ChunkKind::kStacks:        Rows<&Decoder::StackRow>(in); break;
     case ChunkKind::kThreads:       Rows<&Decoder::ThreadRow>(in); break;
     case ChunkKind::kSamples:       Samples(in); break;
+    case ChunkKind::kWakers:        Wakers(in); break;
     case ChunkKind::kEnd:           break;
   }
   // clang-format on
@@ -243,9 +244,28 @@ void Decoder::ThreadRow(ByteReader& in) {
   Append(in, profile_.threads, std::move(thread));
 }
 
+// Begins the samples that the next chunk of them completes.
+void Decoder::Wakers(ByteReader& in) {
+  constexpr size_t kColumns = 3;
+  samples_.assign(Count(in, kColumns), {});
+  for (Sample& s : samples_) {
+    s.waker = ThreadId(Below(in, uint64_t{profile_.threads.size()} + 1) - 1);
+  }
+  for (Sample& s : samples_) s.waker_stack = IdIn(in, profile_.stacks);
+  for (Sample& s : samples_) s.waker_stop_reason = Number<uint8_t>(in);
+  for (Sample& s : samples_) {
+    if (!s.has_waker()) s = {};
+  }
+}
+
 [[gnu::flatten]] void Decoder::Samples(ByteReader& in) {
   constexpr size_t kColumns = 8;
-  samples_.resize(Count(in, kColumns));
+  const uint64_t count = Count(in, kColumns);
+  if (!samples_.empty() && samples_.size() != count) {
+    return Refuse(in,
+                  absl::DataLossError("its wakers are those of other samples"));
+  }
+  samples_.resize(count);
   for (Sample& s : samples_) s.thread = IdIn(in, profile_.threads);
   for (Sample& s : samples_) s.stack = IdIn(in, profile_.stacks);
   for (Sample& s : samples_) s.kind = SampleKind{Number<uint8_t>(in)};
@@ -265,6 +285,7 @@ void Decoder::ThreadRow(ByteReader& in) {
     }
     if (!hook_ || hook_(profile_.info, sample)) profile_.AddSample(sample);
   }
+  samples_.clear();
 }
 
 }  // namespace cairn::raw

@@ -36,6 +36,7 @@ class Decoder {
   void FrameNamesRow(ByteReader& in);
   void StackRow(ByteReader& in);
   void ThreadRow(ByteReader& in);
+  void Wakers(ByteReader& in);
   void Samples(ByteReader& in);
 
   template <void (Decoder::*Row)(ByteReader&)>

@@ -134,6 +134,13 @@ void PutSamples(ByteWriter& out, absl::Span<const Sample> samples) {
   for (const Sample& s : samples) PutNumbers(out, s.weight);
 }
 
+void PutWakers(ByteWriter& out, absl::Span<const Sample> samples) {
+  out.Uleb128(samples.size());
+  for (const Sample& s : samples) PutNumbers(out, s.waker.value() + 1);
+  for (const Sample& s : samples) PutNumbers(out, s.waker_stack.value());
+  for (const Sample& s : samples) PutNumbers(out, s.waker_stop_reason);
+}
+
 }  // namespace
 
 absl::Status RawWriter::Flush(const Profile& profile) {
@@ -209,8 +216,14 @@ void RawWriter::AddModuleDetails(const Profile& profile, uint32_t first) {
 
 void RawWriter::AddSamples() {
   for (size_t i = 0; i < samples_.size(); i += kSamplesPerChunk) {
+    const auto some = absl::MakeSpan(samples_).subspan(i, kSamplesPerChunk);
     ByteWriter payload;
-    PutSamples(payload, absl::MakeSpan(samples_).subspan(i, kSamplesPerChunk));
+    if (std::ranges::any_of(some, &Sample::has_waker)) {
+      PutWakers(payload, some);
+      chunks_.Add(ChunkKind::kWakers, payload.bytes());
+      payload.Clear();
+    }
+    PutSamples(payload, some);
     chunks_.Add(ChunkKind::kSamples, payload.bytes());
   }
   samples_.clear();

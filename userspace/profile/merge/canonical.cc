@@ -54,6 +54,8 @@ class Canonicalizer {
   void MarkUsedRows() {
     for (const Sample& sample : from_.samples) {
       threads_[sample.thread.value()] = stacks_[sample.stack.value()] = 0;
+      stacks_[sample.waker_stack.value()] = 0;
+      if (sample.has_waker()) threads_[sample.waker.value()] = 0;
     }
     for (uint32_t i = stacks_.size() - 1; i > 0; --i) {
       if (stacks_[i] == kUnused) continue;
@@ -136,8 +138,10 @@ class Canonicalizer {
   void CopySamples() {
     std::vector<Sample> samples(from_.samples.begin(), from_.samples.end());
     for (Sample& sample : samples) {
-      sample.thread = ThreadId(threads_[sample.thread.value()]);
-      sample.stack = StackId(stacks_[sample.stack.value()]);
+      sample.MapThreads(
+          [&](ThreadId id) { return ThreadId(threads_[id.value()]); });
+      sample.MapStacks(
+          [&](StackId id) { return StackId(stacks_[id.value()]); });
     }
     std::sort(samples.begin(), samples.end(), [](auto& a, auto& b) {
       return a.time_ns != b.time_ns ? a.time_ns < b.time_ns : a.key() < b.key();

@@ -100,7 +100,7 @@ void JoinCopiesOfBuilds(Profile& profile) {
         {stacks[stack.parent.value()], frames[stack.frame.value()]});
   }
   for (Sample sample : std::exchange(profile.samples, {})) {
-    sample.stack = stacks[sample.stack.value()];
+    sample.MapStacks([&](StackId id) { return stacks[id.value()]; });
     profile.AddSample(sample);
   }
 }
@@ -152,12 +152,13 @@ absl::Status Merger::Add(Profile input) {
         {stacks[stack.parent.value()], frames[stack.frame.value()]});
   }
   for (Sample sample : input.samples) {
-    std::optional<ThreadId>& thread = threads[sample.thread.value()];
-    if (!thread) {
-      thread = AddThread(copier.Copy(input.threads[sample.thread]), input.info);
-    }
-    sample.thread = *thread;
-    sample.stack = stacks[sample.stack.value()];
+    sample.MapThreads([&](ThreadId id) {
+      std::optional<ThreadId>& thread = threads[id.value()];
+      if (!thread)
+        thread = AddThread(copier.Copy(input.threads[id]), input.info);
+      return *thread;
+    });
+    sample.MapStacks([&](StackId id) { return stacks[id.value()]; });
     sum_.AddSample(sample);
   }
   return absl::OkStatus();

@@ -55,7 +55,7 @@ void RenameTasks(const std::string& from, const std::string& to,
     new_ids.push_back(profile.threads.Intern(std::move(thread)));
   }
   for (Sample sample : std::exchange(profile.samples, {})) {
-    sample.thread = new_ids[sample.thread.value()];
+    sample.MapThreads([&](ThreadId id) { return new_ids[id.value()]; });
     profile.AddSample(sample);
   }
 }
@@ -93,13 +93,19 @@ bool Change::IsNoise(double limit) const {
   return std::abs(difference()) <= std::max(limit * standard_error, kRounding);
 }
 
+double Comparison::Side::Step(const Side& other) const {
+  const Side& side = observations > 0 ? *this : other;
+  return side.observations > 0 ? side.Scaled(side.whole) / side.observations
+                               : 0;
+}
+
 Comparison::Comparison(Profile before, Profile after, const View& view,
                        ComparisonOptions options)
     : unlike_builds_(AlignUnnamedCode(before, after)),
       tree_(BuildCommonTree(before, after, view)),
       before_(SideOf(before, view, 0)),
       after_(SideOf(after, view, 1)),
-      absolute_(options.absolute) {
+      absolute_(options.absolute || before_.whole == 0 || after_.whole == 0) {
   ChooseUnit(before, after);
   before_.scale *= options.stretch;
 }
@@ -127,6 +133,7 @@ void Comparison::ChooseUnit(const Profile& before, const Profile& after) {
 
 std::string Comparison::Format(double scaled) const {
   const auto amount = static_cast<uint64_t>(std::llround(scaled));
+  if (after_.measure.is_bytes()) return FormatBytes(amount);
   return unit_ == kNanoseconds ? FormatDuration(amount) : WithCommas(amount);
 }
 
@@ -141,22 +148,31 @@ std::string Comparison::DescribeWhole() const {
                             percent > 0 ? "grew" : "fell", std::abs(percent)),
       ", from ", Format(before_.Scaled(before_.whole)), " to ",
       Format(after_.Scaled(after_.whole)),
-      unit_ == kNanoseconds ? "" : absl::StrCat(" ", unit_));
+      unit_ == kNanoseconds || after_.measure.is_bytes()
+          ? ""
+          : absl::StrCat(" ", unit_));
 }
 
 Comparison::Side Comparison::SideOf(const Profile& profile, const View& view,
                                     size_t input) const {
   Side side = {Measure(profile, view.metric)};
   side.self = tree_.SelfAmounts(profile, side.measure, input);
-  side.waits = tree_.SelfAmounts(profile, side.measure, input, IsWait);
+  side.in_library =
+      tree_.SelfAmounts(profile, side.measure, input, EndsInLibrary);
+  const auto interval = static_cast<double>(AllocIntervalOf(profile.info));
   for (const Sample& sample : profile.samples) {
     const uint64_t amount = side.measure.AmountOf(sample);
     if (amount == 0) continue;
     side.whole += amount;
-    // A wait is timed, not sampled. It is judged as if it were, at 1 kHz.
-    const bool is_wait = IsWait(sample.kind);
-    side.observations += is_wait ? static_cast<double>(amount) / kNanosPerMilli
-                                 : static_cast<double>(sample.count);
+    if (IsWait(sample.kind)) {
+      // A wait is timed, not sampled. It is judged as if it were, at 1 kHz.
+      side.observations += static_cast<double>(amount) / kNanosPerMilli;
+    } else if (side.measure.is_bytes()) {
+      // One sample of a large block is as sure as many of small ones.
+      side.observations += static_cast<double>(amount) / interval;
+    } else {
+      side.observations += static_cast<double>(sample.count);
+    }
   }
   return side;
 }
@@ -177,14 +193,12 @@ Change Comparison::JudgeShares(uint64_t amount_before,
 
 Change Comparison::JudgeAmounts(uint64_t amount_before,
                                 uint64_t amount_after) const {
-  if (before_.observations == 0 || after_.observations == 0) return {};
-  const double whole = before_.Scaled(before_.whole);
+  const double whole = base();
+  if (whole == 0) return {};
   const double a = before_.Scaled(amount_before) / whole;
   const double b = after_.Scaled(amount_after) / whole;
-  // What one observation of each side stands for.
-  const double step_before = 1 / before_.observations;
-  const double step_after =
-      after_.Scaled(after_.whole) / whole / after_.observations;
+  const double step_before = before_.Step(after_) / whole;
+  const double step_after = after_.Step(before_) / whole;
   // Two Poisson counts, with their mean pooled. That crosses the steps over: a
   // slow recording may well miss what a fast one sees a few times.
   return {a, b, std::sqrt(a * step_after + b * step_before)};

@@ -43,8 +43,8 @@ class Comparison {
  public:
   struct Side {
     Measure measure;
-    std::vector<uint64_t> self;   // By node.
-    std::vector<uint64_t> waits;  // The part of `self` that is off the CPU.
+    std::vector<uint64_t> self;        // By node.
+    std::vector<uint64_t> in_library;  // The part of `self` that EndsInLibrary.
     uint64_t whole = 0;
     double observations = 0;  // What the noise follows from.
     // Turns an amount into unit(), which both sides share whatever their rates.
@@ -53,6 +53,9 @@ class Comparison {
     double Scaled(uint64_t amount) const {
       return scale * static_cast<double>(amount);
     }
+    // What one observation stands for. A side that has none is taken to be
+    // sampled like the other.
+    double Step(const Side& other) const;
   };
 
   // `view` has a metric.
@@ -63,6 +66,12 @@ class Comparison {
   const Side& before() const { return before_; }
   const Side& after() const { return after_; }
   bool absolute() const { return absolute_; }
+  // What amounts are fractions of: the earlier total. A program without leaks
+  // has none, and then it is the least that could have been seen.
+  double base() const {
+    return before_.whole > 0 ? before_.Scaled(before_.whole)
+                             : before_.Step(after_);
+  }
   // "nanoseconds" or "events"; or the metric's own if weights are not known.
   absl::string_view unit() const { return unit_; }
   // A scaled amount: "1.23 s" or "1,234".

@@ -39,7 +39,7 @@ void CountByModule(const Profile& profile, Statistics& statistics) {
   const Measure measure(profile, statistics.self_metric);
   for (const Sample& sample : profile.samples) {
     statistics.amount += measure.AmountOf(sample);
-    if (sample.stack == StackId()) continue;
+    if (sample.stack == StackId() || IsRepeat(sample.kind)) continue;
     samples[sample.stack.value()] += sample.count;
     if (StoppedShort(sample.stop_reason)) {
       stopped[sample.stack.value()] += sample.count;
@@ -148,8 +148,13 @@ Statistics ComputeStatistics(const Profile& profile) {
   Statistics statistics;
   std::map<StopReason, uint64_t> by_reason;
   for (const Sample& sample : profile.samples) {
-    statistics.samples += sample.count;
-    by_reason[sample.stop_reason] += sample.count;
+    if (!IsRepeat(sample.kind)) {
+      statistics.samples += sample.count;
+      by_reason[sample.stop_reason] += sample.count;
+    }
+    if (sample.has_waker() && sample.kind == SampleKind::kBlocked) {
+      statistics.woken_ns += sample.weight;
+    }
     if (const auto kind = static_cast<size_t>(sample.kind);
         kind < statistics.kinds.size()) {
       statistics.kinds[kind].count += sample.count;

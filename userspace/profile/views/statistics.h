@@ -46,6 +46,7 @@ struct Statistics {
   uint64_t amount = 0;  // Of that metric.
   uint64_t samples = 0;
   uint64_t lost = 0;
+  uint64_t woken_ns = 0;  // The blocked time whose waker is known.
   std::array<OfKind, kSampleKindCount> kinds;
   std::map<std::string, uint64_t> stop_reasons;
   uint64_t walks = 0;

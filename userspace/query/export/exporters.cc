@@ -1,5 +1,7 @@
 #include "userspace/query/export/exporters.h"
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -13,6 +15,7 @@
 #include "userspace/profile/language_frames.h"
 #include "userspace/query/export/compiler_exports.h"
 #include "userspace/query/frames/frame_choice.h"
+#include "userspace/query/frames/wakers.h"
 
 namespace cairn {
 namespace {
@@ -99,13 +102,22 @@ std::string ExportFormatNames() {
 absl::Status Export(const Profile& profile, const ExportFormat& format,
                     const WarningSink& warn, ByteSink& sink) {
   ExportOptions options{.warn = warn};
-  if (!format.is_for_compiler && OffersMetric(profile, Metric::kWall))
-    options.view.metric = Metric::kWall;
-  if (!HasLanguageFrames(profile)) return format.write(profile, options, sink);
+  for (const Metric metric : {Metric::kWall, Metric::kAlloc}) {
+    if (!format.is_for_compiler && OffersMetric(profile, metric)) {
+      options.view.metric = metric;
+    }
+  }
+  const bool shows_wakers =
+      !format.is_for_compiler &&
+      std::ranges::any_of(profile.samples, &Sample::has_waker);
+  if (!HasLanguageFrames(profile) && !shows_wakers) {
+    return format.write(profile, options, sink);
+  }
   Profile shown = profile;
   ChooseFrames(
       format.is_for_compiler ? FrameChoice::kNative : FrameChoice::kMixed,
       shown);
+  if (shows_wakers) AppendWakers(shown, /*with_thread_names=*/false);
   return format.write(shown, options, sink);
 }
 

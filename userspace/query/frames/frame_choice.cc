@@ -24,17 +24,26 @@ class FrameChooser {
   }
 
   Sample Rewrite(Sample sample) {
+    std::tie(sample.stack, sample.stop_reason) = OutcomeOf(sample);
+    if (sample.waker_stack != StackId()) {
+      std::tie(sample.waker_stack, sample.waker_stop_reason) =
+          OutcomeOf({.stack = sample.waker_stack,
+                     .stop_reason = sample.waker_stop_reason});
+    }
+    return sample;
+  }
+
+ private:
+  std::pair<StackId, StopReason> OutcomeOf(const Sample& sample) {
     const auto [known, is_new] = outcomes_.try_emplace(std::tuple(
         sample.stack, sample.stop_reason, sample.kind == SampleKind::kCall));
     if (is_new) {
       const ShownStack shown = Show(sample);
       known->second = {Intern(shown.frames), shown.stop_reason};
     }
-    std::tie(sample.stack, sample.stop_reason) = known->second;
-    return sample;
+    return known->second;
   }
 
- private:
   ShownStack Show(const Sample& sample) {
     if (choice_ == FrameChoice::kMixed) return mixer_.Mix(profile_, sample);
     if (choice_ == FrameChoice::kLanguage) return LanguageStack(sample);
@@ -55,7 +64,7 @@ class FrameChooser {
     ShownStack shown{FramesOfKind(sample.stack, /*language=*/true),
                      CAIRN_STOP_COMPLETE};
     if (shown.frames.empty()) {
-      shown.frames.push_back({NativeStandIn()});
+      shown.frames.push_back({InternStandIn(profile_, "[native]")});
     } else if (IsOnNativeStack(shown.frames[0].id)) {
       shown.stop_reason = sample.stop_reason;
     }
@@ -72,14 +81,6 @@ class FrameChooser {
     const Runtime* runtime =
         RuntimeOfModule(profile_.modules[profile_.frames[frame].module].path);
     return runtime != nullptr && runtime->is_on_native_stack();
-  }
-
-  FrameId NativeStandIn() {
-    const StringId name = profile_.InternString("[native]");
-    return profile_.frames.Intern(
-        {.module = profile_.modules.Intern({.path = "[unknown]"}),
-         .variant = name,
-         .names = {.lines = {{profile_.functions.Intern({name})}}}});
   }
 
   // A copy, since stacks without language frames still show all of the frame.
@@ -112,6 +113,14 @@ class FrameChooser {
 };
 
 }  // namespace
+
+FrameId InternStandIn(Profile& profile, absl::string_view text) {
+  const StringId name = profile.InternString(text);
+  return profile.frames.Intern(
+      {.module = profile.modules.Intern({.path = "[unknown]"}),
+       .variant = name,
+       .names = {.lines = {{profile.functions.Intern({name})}}}});
+}
 
 std::optional<FrameChoice> FrameChoiceNamed(absl::string_view name) {
   if (name == "mixed") return FrameChoice::kMixed;

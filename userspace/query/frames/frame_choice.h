@@ -15,6 +15,9 @@ enum class FrameChoice {
   kLanguage,  // Language frames alone. A stack with none becomes "[native]".
 };
 
+// A frame that is no code, and that views show as `text`.
+FrameId InternStandIn(Profile& profile, absl::string_view text);
+
 // By the word that --frames takes.
 std::optional<FrameChoice> FrameChoiceNamed(absl::string_view name);
 

@@ -9,19 +9,20 @@
 
 namespace cairn {
 
-// Every wait ends in the same few functions of the kernel and the C library, so
-// tables count it for the program's *own frame*: the last one of its stack that
-// is in neither of those, nor in its language's standard library. A stack that
-// has none falls back on the last of those frames that says most.
+// Every wait ends in the same few functions of the kernel and the C library,
+// and most allocations in the same few of a standard library. So tables count
+// them for the program's *own frame*: the last one of the stack that is in
+// none of those. A stack that has none falls back on the last of those frames
+// that says most. Where a wait goes on to its waker, only the waker counts.
 //
 // Returns that frame's node, by node.
 std::vector<uint32_t> FindOwnFrames(const CallTree& tree);
 
-// SumByFunction, but `waits`, which are a part of `self`, add to the self
-// amounts of their own frames. Totals stay as they are.
-std::vector<FunctionAmounts> SumWithOwnWaits(
+// SumByFunction, but `in_library`, which is a part of `self`, adds to the self
+// amounts of own frames. Totals stay as they are.
+std::vector<FunctionAmounts> SumByOwnFrame(
     const CallTree& tree, const std::vector<uint64_t>& self,
-    const std::vector<uint64_t>& waits);
+    const std::vector<uint64_t>& in_library);
 
 }  // namespace cairn
 

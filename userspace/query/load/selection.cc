@@ -1,5 +1,6 @@
 #include "userspace/query/load/selection.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/profile/language_frames.h"
 #include "userspace/profile/metric.h"
+#include "userspace/query/frames/wakers.h"
 
 namespace cairn {
 namespace {
@@ -33,6 +35,11 @@ absl::Status CheckMetric(const Profile& profile, Metric metric,
                          const WarningSink& warn) {
   if (profile.samples.empty()) return absl::OkStatus();
   const MetricRow& asked = RowOf(metric);
+  if (IsOfHeap(metric) &&
+      (OffersMetric(profile, metric) ||
+       !profile.info.Get(Property::kAllocInterval).empty())) {
+    return absl::OkStatus();
+  }
   if (!HasSamplesOf(profile, metric)) {
     const MetricRow& held = RowOf(DefaultMetric(profile));
     if (held.sum == Sum::kCount && asked.sum != Sum::kCount) {
@@ -44,6 +51,14 @@ absl::Status CheckMetric(const Profile& profile, Metric metric,
   }
   return metric == Metric::kWall ? CheckWallTime(profile, warn)
                                  : absl::OkStatus();
+}
+
+absl::Status CheckWakers(const Profile& profile) {
+  return !profile.info.Get(Property::kWakers).empty() ||
+                 std::ranges::any_of(profile.samples, &Sample::has_waker)
+             ? absl::OkStatus()
+             : absl::FailedPreconditionError(
+                   "the profile has no wakers; record with --off-cpu --wakers");
 }
 
 }  // namespace
@@ -70,6 +85,8 @@ absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
   const WarningSink& warn = options.inputs.messages.warn;
 
   if (!options.metric) options.metric = filter.metric;
+  if (options.wakers) RETURN_IF_ERROR(CheckWakers(profile));
+  if (options.wakers && !options.metric) options.metric = Metric::kOffCpu;
   const Metric metric =
       options.metric ? *options.metric : DefaultMetric(profile);
   // A window of time may well lack what the whole recording has.
@@ -90,6 +107,7 @@ absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
   }
   // First, so that patterns see the frames that will be shown.
   ChooseFrames(options.frames, profile, filter.drop_inlined);
+  if (options.wakers) AppendWakers(profile, options.waker_threads);
   ApplyFilter(filter, profile);
   if (!HasSamplesOf(profile, metric)) {
     warn(absl::StrCat(

@@ -20,6 +20,9 @@ struct SelectionOptions {
   // Unless the filter names a metric, samples of the others stay too.
   bool every_metric = false;
   FrameChoice frames = FrameChoice::kMixed;
+  // Waits go on to their wakers, with the names of those threads or without.
+  bool wakers = false;
+  bool waker_threads = false;
 };
 
 struct Selection {

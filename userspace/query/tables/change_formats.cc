@@ -38,7 +38,7 @@ std::string HeadingOf(const ChangeReport& report) {
 
 void AddCells(const Comparison& comparison, const Change& change,
               TextRow& row) {
-  const double whole = comparison.before().Scaled(comparison.before().whole);
+  const double whole = comparison.base();
   for (const double figure : {change.before, change.after}) {
     row.push_back(comparison.absolute()
                       ? comparison.Format(figure * whole)

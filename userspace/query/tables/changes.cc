@@ -27,10 +27,10 @@ absl::string_view FunctionChange::Verdict() const {
 
 std::vector<FunctionChange> CompareFunctions(const Comparison& comparison) {
   const CallTree& tree = comparison.tree();
-  const auto before = SumWithOwnWaits(tree, comparison.before().self,
-                                      comparison.before().waits);
-  const auto after =
-      SumWithOwnWaits(tree, comparison.after().self, comparison.after().waits);
+  const auto before = SumByOwnFrame(tree, comparison.before().self,
+                                    comparison.before().in_library);
+  const auto after = SumByOwnFrame(tree, comparison.after().self,
+                                   comparison.after().in_library);
   std::vector<FunctionChange> changes;
   for (uint32_t name = 0; name < before.size(); ++name) {
     if (before[name].total == 0 && after[name].total == 0) continue;

@@ -34,6 +34,9 @@ std::string ReportHeading(const Profile& profile, Metric metric,
                       " on CPU, ");
     }
     absl::StrAppend(&heading, statistics.DescribeWaits(), ")");
+  } else if (IsOfHeap(metric)) {
+    absl::StrAppend(&heading, ", estimated from ",
+                    Counted(statistics.CountOf(metric), "sample", "samples"));
   } else if (metric == Metric::kCpu && !profile.info.event_is_time()) {
     const uint64_t events = statistics.of(SampleKind::kCpu).weight;
     if (events > 0 && profile.info.event != kUnknownEvent) {
@@ -57,6 +60,12 @@ std::string ReportHeading(const Profile& profile, Metric metric,
     absl::StrAppend(&heading,
                     "\n--metric off-cpu shows the waits; timing them adds to "
                     "finish_task_switch here");
+  }
+  if (metric == Metric::kCpu &&
+      !profile.info.Get(Property::kAllocInterval).empty()) {
+    absl::StrAppend(&heading,
+                    "\n--metric alloc and --metric live show the heap; its "
+                    "probes add to the allocator's time here");
   }
   return heading + "\n\n";
 }

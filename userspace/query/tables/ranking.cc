@@ -75,14 +75,14 @@ std::vector<Row> RowsOfCode(const Profile& profile, const View& view,
   CallTree tree = BuildCallTree({&profile}, view);
   const std::vector<uint32_t> threads =
       view.threads ? SplitNamesByThread(tree) : std::vector<uint32_t>();
-  const std::vector<uint64_t> waits =
-      tree.SelfAmounts(profile, measure, 0, IsWait);
+  const std::vector<uint64_t> in_library =
+      tree.SelfAmounts(profile, measure, 0, EndsInLibrary);
   const std::vector<FunctionAmounts> sums =
-      SumWithOwnWaits(tree, tree.SelfAmounts(profile, measure), waits);
+      SumByOwnFrame(tree, tree.SelfAmounts(profile, measure), in_library);
   std::vector<std::vector<FunctionAmounts>> kinds;
   absl::flat_hash_map<uint32_t, uint32_t> wait_callees;
   if (measure.is_time()) {
-    wait_callees = FindWaitCallees(tree, waits);
+    wait_callees = FindWaitCallees(tree, in_library);
     for (const SampleKindRow& row : kSampleKinds) {
       const auto is_it = [&](SampleKind kind) { return kind == row.kind; };
       kinds.push_back(

@@ -87,6 +87,19 @@ std::string ExplainShedding(bool has_waits) {
       has_waits ? "record fewer processes" : "raise -c");
 }
 
+std::string DescribeHeap(const ProfileInfo& info,
+                         const Statistics& statistics) {
+  const Statistics::OfKind& allocated = statistics.of(SampleKind::kAllocated);
+  return absl::StrCat(FormatBytes(allocated.weight), " allocated and ",
+                      FormatBytes(statistics.of(SampleKind::kLive).weight),
+                      " not freed by the end, estimated from ",
+                      Counted(allocated.count, "sample", "samples"),
+                      info.Get(LossCause::kHeapTableFull) == 0
+                          ? ""
+                          : "; too many blocks to follow, so live is too low "
+                            "(raise --alloc-interval)");
+}
+
 std::string DescribeWalks(const Profile& profile,
                           const Statistics& statistics) {
   std::string text = RoughShare(*statistics.complete_share()) + " complete";
@@ -147,6 +160,16 @@ std::vector<TextRow> SummaryRows(const Profile& profile,
   }
   if (has_waits) {
     rows.push_back({"Off CPU:", statistics.DescribeWaits()});
+  }
+  if (statistics.woken_ns > 0) {
+    const uint64_t blocked = statistics.of(SampleKind::kBlocked).weight;
+    rows.push_back(
+        {"Wakers:", RoughShare(Percent(statistics.woken_ns, blocked) / 100) +
+                        " of the blocked time has one; --wakers shows them"});
+  }
+  if (OffersMetric(profile, Metric::kAlloc) ||
+      !profile.info.Get(Property::kAllocInterval).empty()) {
+    rows.push_back({"Heap:", DescribeHeap(profile.info, statistics)});
   }
   if (statistics.complete_share()) {
     rows.push_back({"Stacks:", DescribeWalks(profile, statistics)});

@@ -51,20 +51,29 @@ Profile ReusedJitAddresses::SplitByTime(const Profile& profile,
 
   Profile split = profile;
   split.samples = {};
-  for (Sample sample : profile.samples) {
-    if (is_affected[sample.stack.value()] && sample.time_ns != kNoTime) {
-      const int64_t time = start_monotonic_ns + sample.time_ns;
-      std::vector<FrameId> frames = profile.FramesOf(sample.stack);
-      std::ranges::reverse(frames);
-      sample.stack = StackId();
-      for (FrameId frame : frames) {
-        if (const JitHistory* history = history_of_frame[frame.value()]) {
-          frame = VariantOfFrame(
-              split, frame,
-              JoinAlternatives(history->NamesBetween(time, time)));
-        }
-        sample.stack = split.stacks.Intern({sample.stack, frame});
+  const auto as_named_at = [&](int64_t time_ns, StackId stack) {
+    if (!is_affected[stack.value()]) return stack;
+    const int64_t time = start_monotonic_ns + time_ns;
+    std::vector<FrameId> frames = profile.FramesOf(stack);
+    std::ranges::reverse(frames);
+    StackId named;
+    for (FrameId frame : frames) {
+      if (const JitHistory* history = history_of_frame[frame.value()]) {
+        frame = VariantOfFrame(
+            split, frame, JoinAlternatives(history->NamesBetween(time, time)));
       }
+      named = split.stacks.Intern({named, frame});
+    }
+    return named;
+  };
+  for (Sample sample : profile.samples) {
+    if (sample.time_ns != kNoTime) {
+      sample.stack = as_named_at(sample.time_ns, sample.stack);
+      // The waker ran as the blocked time ended, and the runnable time began.
+      const bool is_blocked = sample.kind == SampleKind::kBlocked;
+      sample.waker_stack =
+          as_named_at(sample.time_ns + (is_blocked ? sample.weight : 0),
+                      sample.waker_stack);
     }
     split.AddSample(sample);
   }

@@ -93,7 +93,8 @@ export class FunctionPanel {
   }
 
   get #amountHeading() {
-    return {samples: 'Samples', calls: 'Calls', microseconds: 'Time'}[this.viewer.metric.unit];
+    const {unit} = this.viewer.metric;
+    return unit === 'microseconds' ? 'Time' : unit[0].toUpperCase() + unit.slice(1);
   }
 
   /** @param {BoxTree} tree */

@@ -3,7 +3,7 @@
 /**
  * @typedef {object} Metric
  * @property {string} name
- * @property {'samples' | 'microseconds' | 'calls'} unit
+ * @property {'samples' | 'microseconds' | 'calls' | 'bytes' | 'objects'} unit
  * @property {number[]} scales Units for each amount of a series.
  *
  * @typedef {object} Thread

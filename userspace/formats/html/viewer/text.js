@@ -9,7 +9,7 @@ export function formatShare(share) {
 }
 
 /**
- * "1,234" or "1.23 s".
+ * "1,234", "1.23 s" or "1.2 MB".
  * @param {number} amount
  * @param {Metric} metric
  */
@@ -18,17 +18,22 @@ export function formatFigure(amount, {unit}) {
     if (amount >= 1e6) return `${(amount / 1e6).toFixed(2)} s`;
     return amount >= 1e3 ? `${(amount / 1e3).toFixed(1)} ms` : `${amount.toFixed(0)} µs`;
   }
+  if (unit === 'bytes') {
+    if (amount >= 1e9) return `${(amount / 1e9).toFixed(2)} GB`;
+    if (amount >= 1e6) return `${(amount / 1e6).toFixed(1)} MB`;
+    return amount >= 1e3 ? `${(amount / 1e3).toFixed(1)} kB` : `${amount.toFixed(0)} B`;
+  }
   return Math.round(amount).toLocaleString('en-US');
 }
 
 /**
- * "1,234 samples" or "1.23 s".
+ * "1,234 samples", "1.23 s" or "1.2 MB".
  * @param {number} amount
  * @param {Metric} metric
  */
 export function formatAmount(amount, metric) {
   const [figure, {unit}] = [formatFigure(amount, metric), metric];
-  if (unit === 'microseconds') return figure;
+  if (unit === 'microseconds' || unit === 'bytes') return figure;
   return `${figure} ${figure === '1' ? unit.slice(0, -1) : unit}`;
 }
 

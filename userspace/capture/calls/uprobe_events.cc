@@ -1,0 +1,162 @@
+#include "userspace/capture/calls/uprobe_events.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <random>
+#include <set>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "userspace/base/errors.h"
+#include "userspace/base/file.h"
+#include "userspace/base/status_macros.h"
+#include "userspace/capture/calls/uprobes.h"
+#include "userspace/capture/perf/tracepoints.h"
+
+namespace cairn {
+namespace {
+
+constexpr char kGroupPrefix[] = "cairn_probes_";
+
+// Opening it with O_TRUNC would remove every tool's probes.
+UniqueFd OpenDefinitions(int tracefs) {
+  return UniqueFd(
+      openat(tracefs, "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC));
+}
+
+// Returns whether one of `own_group` is still in use. The lock keeps this from
+// an event that another run has defined and is about to open.
+bool RemoveUnusedEvents(int tracefs, const std::string& own_group) {
+  const UniqueFd definitions = OpenDefinitions(tracefs);
+  flock(definitions.get(), LOCK_EX);
+  const std::string listing =
+      ReadFile(absl::StrCat("/proc/self/fd/", tracefs, "/uprobe_events"))
+          .value_or("");
+  std::set<absl::string_view> names;
+  // Such as "p:GROUP/EVENT /bin/app:0x1234".
+  for (const absl::string_view line :
+       absl::StrSplit(listing, '\n', absl::SkipEmpty())) {
+    const absl::string_view name =
+        line.substr(0, line.find(' ')).substr(line.find(':') + 1);
+    if (absl::StartsWith(name, kGroupPrefix)) names.insert(name);
+  }
+  bool is_in_use = false;
+  for (const absl::string_view name : names) {
+    is_in_use |=
+        !WriteAll(definitions.get(), absl::StrCat("-:", name, "\n")).ok() &&
+        absl::StartsWith(name, own_group);
+  }
+  return is_in_use;
+}
+
+[[noreturn]] void RunRemover(int lifeline, int tracefs,
+                             const std::string& group) {
+  // What ends cairn by its name, its terminal or its group must spare this.
+  prctl(PR_SET_NAME, "probe-remover");
+  setsid();
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+  const auto [low, high] = std::minmax(lifeline, tracefs);
+  for (int fd = 0; fd < high; ++fd) {
+    if (fd != low) close(fd);
+  }
+  close_range(high + 1, ~0U, 0);
+  char byte = 0;
+  if (read(lifeline, &byte, 1) != 0) _exit(1);
+  // The kernel may still be closing the events of a cairn that was killed.
+  constexpr int kMostTries = 600;
+  for (int i = 0; i < kMostTries && RemoveUnusedEvents(tracefs, group); ++i) {
+    usleep(50'000);
+  }
+  _exit(0);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<UprobeEvents>> UprobeEvents::Open() {
+  std::unique_ptr<UprobeEvents> events(new UprobeEvents);
+  ASSIGN_OR_RETURN(events->tracefs_, OpenTracefs(W_OK));
+  events->definitions_ = OpenDefinitions(events->tracefs_.get());
+  if (!events->definitions_.valid()) {
+    return ErrnoError(errno == ENOENT
+                          ? "the kernel needs CONFIG_UPROBE_EVENTS"
+                          : "cannot write to uprobe_events in tracefs");
+  }
+  events->group_ =
+      absl::StrFormat("%s%08x", kGroupPrefix, std::random_device()());
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoError("pipe");
+  const UniqueFd theirs(ends[0]);
+  events->lifeline_.Reset(ends[1]);
+  events->remover_ = fork();
+  if (events->remover_ < 0) return ErrnoError("fork");
+  if (events->remover_ == 0)
+    RunRemover(theirs.get(), events->tracefs_.get(), events->group_);
+  return events;
+}
+
+UprobeEvents::~UprobeEvents() {
+  lifeline_.Reset();
+  if (remover_ > 0) TEMP_FAILURE_RETRY(waitpid(remover_, nullptr, 0));
+}
+
+absl::StatusOr<UprobeEvents::Event> UprobeEvents::Define(
+    int file, absl::Span<const uint64_t> offsets, bool at_return) {
+  flock(definitions_.get(), LOCK_SH);
+  const absl::Cleanup unlock = [&] { flock(definitions_.get(), LOCK_UN); };
+  const std::string name = absl::StrCat(group_, "/e", defined_++);
+  for (const uint64_t offset : offsets) {
+    RETURN_IF_ERROR(WithContext(
+        WriteAll(definitions_.get(),
+                 absl::StrFormat("%c:%s /proc/self/fd/%d:%#x\n",
+                                 at_return ? 'r' : 'p', name, file, offset)),
+        "cannot define a uprobe"));
+  }
+  ASSIGN_OR_RETURN(const std::string text,
+                   ReadFile(absl::StrCat("/proc/self/fd/", tracefs_.get(),
+                                         "/events/", name, "/id")));
+  Event event{};
+  if (!absl::SimpleAtoi(text, &event.id))
+    return absl::InternalError("a uprobe has no ID");
+  event.holder = OpenUprobeEvent(event.id, remover_);
+  if (!event.holder.valid()) return UprobeError();
+  return event;
+}
+
+UniqueFd OpenUprobeEvent(uint64_t id, uint32_t tid) {
+  perf_event_attr attributes{};
+  attributes.size = sizeof(attributes);
+  attributes.type = PERF_TYPE_TRACEPOINT;
+  attributes.config = id;
+  // The breakpoints and the BPF program need it only to exist.
+  attributes.disabled = 1;
+  attributes.inherit = 1;
+  // To save time, the kernel swaps the events of related tasks at a context
+  // switch. One task's exit then takes out the other's breakpoints. From Linux
+  // 6.12 this stops the swap, and before that it is refused.
+  attributes.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+  const auto open = [&] {
+    return syscall(SYS_perf_event_open, &attributes, tid, /*cpu=*/-1,
+                   /*group_fd=*/-1, PERF_FLAG_FD_CLOEXEC);
+  };
+  const int event = open();
+  if (event >= 0 || errno != EINVAL) return UniqueFd(event);
+  attributes.sample_type = 0;
+  return UniqueFd(open());
+}
+
+}  // namespace cairn

@@ -1,0 +1,58 @@
+#ifndef CAIRN_USERSPACE_CAPTURE_CALLS_UPROBE_EVENTS_H_
+#define CAIRN_USERSPACE_CAPTURE_CALLS_UPROBE_EVENTS_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "userspace/base/unique_fd.h"
+
+namespace cairn {
+
+// Defines uprobes as events in tracefs. Only that kind can be inherited by a
+// task's children.
+//
+// A definition traps nobody until a perf event is opened on it. But it outlasts
+// its maker, and keeps its file's mount busy. So a child process waits for this
+// object to go, in whatever way cairn ends, and then removes the definitions.
+// It also removes those that other runs have left.
+class UprobeEvents {
+ public:
+  struct Event {
+    uint64_t id;  // For OpenUprobeEvent.
+    // One on the child process. An event that is open cannot be removed.
+    UniqueFd holder;
+  };
+
+  static absl::StatusOr<std::unique_ptr<UprobeEvents>> Open();
+  UprobeEvents(const UprobeEvents&) = delete;
+  UprobeEvents& operator=(const UprobeEvents&) = delete;
+  // Every perf event and link must have been closed.
+  ~UprobeEvents();
+
+  // One event, which any of these offsets in `file` sets off.
+  absl::StatusOr<Event> Define(int file, absl::Span<const uint64_t> offsets,
+                               bool at_return);
+
+ private:
+  UprobeEvents() = default;
+
+  UniqueFd tracefs_;
+  UniqueFd definitions_;
+  std::string group_;
+  int defined_ = 0;
+  pid_t remover_ = -1;
+  UniqueFd lifeline_;  // The remover waits for it to close.
+};
+
+// Sets that event's breakpoints in the process of thread `tid`, and in those
+// that the thread starts from now on. Invalid on failure, with errno set.
+UniqueFd OpenUprobeEvent(uint64_t id, uint32_t tid);
+
+}  // namespace cairn
+
+#endif  // CAIRN_USERSPACE_CAPTURE_CALLS_UPROBE_EVENTS_H_

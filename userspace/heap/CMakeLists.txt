@@ -1,0 +1,1 @@
+cairn_library(heap cairn_capture cairn_unwind)
