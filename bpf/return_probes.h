@@ -52,12 +52,20 @@ __noinline int read_probe_state(scratch_handle handle, uint64_t state_address,
     walk->probed_return_count = i + 1;
     call = BPF_CORE_READ(call, next);
   }
-  if (walk->probed_return_count == 0) return 0;
   walk->return_trampoline = BPF_CORE_READ(mm, uprobes_state.xol_area, vaddr);
   // In the trampoline, the probed function has returned already.
-  if (walk->pc - walk->return_trampoline < 2 * OUT_OF_LINE_SIZE) {
+  const uint64_t into_trampoline = walk->pc - walk->return_trampoline;
+  if (into_trampoline >= 2 * OUT_OF_LINE_SIZE) return 0;
+  const uint64_t held = cairn_arch_held_by_trampoline(into_trampoline);
+  if (walk->probed_return_count != 0 &&
+      (held == 0 || walk->probed_returns[0].sp <= walk->sp + held)) {
     walk->pc = walk->probed_returns[0].pc & ~walk->signature_mask;
     walk->sp = walk->probed_returns[0].sp;
+  } else if (held != 0) {
+    // The kernel has forgotten the call, and put its address on the stack.
+    walk->sp += held;
+    bpf_probe_read_user(&walk->pc, sizeof(walk->pc),
+                        (const void*)(walk->sp - sizeof(walk->pc)));
   }
   return 0;
 }

@@ -36,6 +36,12 @@ CAIRN_INLINE uint64_t cairn_arch_thread_pointer(uint64_t saved,
              : robust_list + usual_distance;
 }
 
+// A return probe's trampoline is one breakpoint, and uses no stack.
+CAIRN_INLINE uint64_t cairn_arch_held_by_trampoline(uint64_t offset) {
+  (void)offset;
+  return 0;
+}
+
 CAIRN_INLINE void cairn_arch_load_registers(
     const struct cairn_arch_registers* from, struct cairn_walk* walk) {
   const uint64_t in_32_bit_mode = 0x10;

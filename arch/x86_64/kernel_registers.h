@@ -23,6 +23,15 @@ CAIRN_INLINE uint64_t cairn_arch_thread_pointer(uint64_t saved,
   return saved;
 }
 
+// From Linux 6.11 a return probe's trampoline makes a system call, pops two
+// registers and returns. This is how much of the stack it has yet to pop at
+// that offset, or 0 before the call.
+CAIRN_INLINE uint64_t cairn_arch_held_by_trampoline(uint64_t offset) {
+  if (offset == 13) return 24;
+  if (offset == 15) return 16;
+  return offset == 16 ? 8 : 0;
+}
+
 CAIRN_INLINE void cairn_arch_load_registers(
     const struct cairn_arch_registers* from, struct cairn_walk* walk) {
   const uint16_t user_32_bit_code_segment = 0x23;

@@ -1,4 +1,4 @@
-"""What --off-cpu adds to a context switch, beside libbpf-tools' offcputime."""
+"""What --off-cpu adds to a context switch, beside offcputime and offwaketime."""
 
 import statistics
 import subprocess
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import bcc_tools
 from harness import CAIRN, WORKLOADS, Command, figure, in_turns, ratio, words
 from recording import bpf_statistics, descriptor_sum, running
 
@@ -75,3 +76,11 @@ def run(scratch: Path) -> None:
     ratio("time of a pipe ping-pong, against offcputime", ours, theirs, "ns", at_most=1)
     figure("time of a pipe ping-pong, against no profiler", ours / plain, "x",
            f"offcputime: {theirs / plain:.3g}")
+
+    def with_wakers(pid: int) -> Command:
+        return [*cairn(pid), "--wakers"]
+
+    our_bpf, their_bpf = map(statistics.median, in_turns(
+        partial(bpf_time, with_wakers), partial(bpf_time, partial(bcc_tools.offwaketime, scratch))))
+    ratio("BPF time of a switch with --wakers, against offwaketime", our_bpf, their_bpf, "ns",
+          at_most=0.5)

@@ -343,8 +343,9 @@ void Capture::Watch(int fd, bool is_task_ring) {
 
 void Capture::Wait(int64_t timeout_ns) {
   int64_t millis = (timeout_ns + kNanosPerMilli - 1) / kNanosPerMilli;
-  // In a storm of execs, gather their events rather than wake for each.
-  if (std::exchange(woken_by_tasks_, false) && millis > 0) {
+  // In a storm of execs, gather their events rather than wake for each. But
+  // each exec waits for us if the heap has probes.
+  if (std::exchange(woken_by_tasks_, false) && millis > 0 && !heap_) {
     usleep(1000);
     --millis;
   }

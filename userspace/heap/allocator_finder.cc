@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "userspace/base/file.h"
+#include "userspace/base/text.h"
 #include "userspace/elf/elf_file.h"
 #include "userspace/heap/allocator_sites.h"
 #include "userspace/process/proc_maps.h"
@@ -54,33 +56,60 @@ std::string InterpreterOf(const SharedFd& file) {
   return std::string(path.substr(0, path.find('\0')));
 }
 
-}  // namespace
-
-void AllocatorFinder::ExpectCommand(const std::string& name) {
-  if (absl::StrContains(name, '/')) return ExamineProgram(getpid(), name);
+// As execvp finds it. Empty if there is none.
+std::string FindCommand(const std::string& name) {
+  if (name.empty() || absl::StrContains(name, '/')) return name;
   const char* folders = getenv("PATH");
   for (const absl::string_view folder :
        absl::StrSplit(folders ? folders : "/bin:/usr/bin", ':')) {
     const std::string path = std::filesystem::path(std::string(folder)) / name;
-    if (access(path.c_str(), X_OK) == 0) return ExamineProgram(getpid(), path);
+    if (access(path.c_str(), X_OK) == 0) return path;
   }
+  return "";
+}
+
+}  // namespace
+
+void AllocatorFinder::Prepare(const std::string& command) {
+  ExamineProgram(getpid(), FindCommand(command));
+  // The system's dynamic linker, for the children of a program that has no
+  // execve to probe, such as one in Go.
+  if (const SharedFd shell = OpenAsThread(getpid(), "/bin/sh")) {
+    ExamineProgram(getpid(), InterpreterOf(shell));
+  }
+  for (const uint32_t pid : capture_.TakeChangedPids()) ExamineProcess(pid);
 }
 
 void AllocatorFinder::Update() {
   capture_.heap().ServeHolds([&](const cairn_hold& hold) {
     // A probe that is added now must reach it, however young it is.
     capture_.CoverNow(hold.pid);
-    if (hold.path == 0) return ExamineProcess(hold.pid);
-    ExamineProgram(hold.tid, ReadPathArgument(hold));
+    if (hold.path == 0) {
+      ExamineProcess(hold.pid);
+    } else {
+      ExamineProgram(hold.tid, ReadPathArgument(hold));
+    }
   });
-  for (const uint32_t pid : capture_.TakeChangedPids()) ExamineProcess(pid);
+  for (const uint32_t pid : capture_.TakeChangedPids()) {
+    if (const std::optional<std::string> late = ExamineProcess(pid)) {
+      warn_(absl::StrCat("the allocator in ", ToPrintable(*late),
+                         " was in use before cairn found it, so its "
+                         "first allocations are missing"));
+    }
+  }
 }
 
-void AllocatorFinder::ExamineProcess(uint32_t pid) {
+std::optional<std::string> AllocatorFinder::ExamineProcess(uint32_t pid) {
   const ProcSnapshot snapshot = TakeProcSnapshot(ProcView::System(), pid);
+  std::optional<std::string> new_allocator;
+  bool will_be_held = false;
   for (const MappingReport& mapping : snapshot.mappings) {
+    if (mapping.inode == 0) continue;
     const auto key = std::tuple(mapping.device, mapping.inode, mapping.path);
-    if (mapping.inode == 0 || seen_mappings_.contains(key)) continue;
+    if (const auto known = mapped_.find(key); known != mapped_.end()) {
+      will_be_held |= known->second;
+      continue;
+    }
     const MappedFile file{
         .path = mapping.path,
         .inode = mapping.inode,
@@ -89,11 +118,14 @@ void AllocatorFinder::ExamineProcess(uint32_t pid) {
         .end = mapping.end,
         .seen_unix_ns = Clock::System().UnixOffset() + MonotonicNanos()};
     opener_.Find(file, snapshot.tid, [&](const ModuleOrigin& found) {
-      seen_mappings_.insert(key);
-      ExamineFile(found.file, mapping.path);
+      const Finding finding = ExamineFile(found.file, mapping.path);
+      if (finding.is_new && finding.is_allocator) new_allocator = mapping.path;
+      will_be_held |= finding.is_loader && !finding.is_new;
+      mapped_[key] = finding.is_loader;
       return true;
     });
   }
+  return will_be_held ? std::nullopt : new_allocator;
 }
 
 void AllocatorFinder::ExamineProgram(uint32_t tid, std::string path) {
@@ -106,25 +138,28 @@ void AllocatorFinder::ExamineProgram(uint32_t tid, std::string path) {
   }
 }
 
-void AllocatorFinder::ExamineFile(const SharedFd& file,
-                                  const std::string& path) {
+AllocatorFinder::Finding AllocatorFinder::ExamineFile(const SharedFd& file,
+                                                      const std::string& path) {
   struct stat status{};
   fstat(file->get(), &status);
-  if (!examined_
-           .insert({status.st_dev, status.st_ino,
-                    static_cast<uint64_t>(status.st_ctim.tv_sec),
-                    static_cast<uint64_t>(status.st_ctim.tv_nsec)})
-           .second) {
-    return;
-  }
+  const auto [known, is_new] =
+      examined_.try_emplace({status.st_dev, status.st_ino,
+                             static_cast<uint64_t>(status.st_ctim.tv_sec),
+                             static_cast<uint64_t>(status.st_ctim.tv_nsec)});
+  if (!is_new) return {.is_loader = known->second};
   const auto elf = ElfFile::Open(file);
-  if (!elf.ok()) return;
-  const absl::Status added =
-      capture_.heap().Add(file->get(), FindHeapSites(**elf));
-  if (!added.ok()) {
-    warn_(absl::StrCat("allocations in ", path,
+  if (!elf.ok()) return {};
+  const HeapSites sites = FindHeapSites(**elf);
+  if (const absl::Status added = capture_.heap().Add(file->get(), sites);
+      !added.ok()) {
+    warn_(absl::StrCat("allocations in ", ToPrintable(path),
                        " may be missed: ", added.message()));
   }
+  known->second = std::ranges::count(sites.entries, CAIRN_HEAP_LOADED,
+                                     &ProbeSite::value) > 0;
+  return {.is_new = true,
+          .is_allocator = !sites.returning.empty(),
+          .is_loader = known->second};
 }
 
 }  // namespace cairn

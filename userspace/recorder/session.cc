@@ -163,8 +163,7 @@ absl::Status Session::Start() {
   }
   if (options_.capture.alloc_interval) {
     allocators_.emplace(*capture_, options_.capture.warn);
-    if (command_) allocators_->ExpectCommand(options_.command[0]);
-    allocators_->Update();
+    allocators_->Prepare(command_ ? options_.command[0] : "");
   }
   RETURN_IF_ERROR(pipeline_->Start());
   if (options_.duration_ns) {

@@ -17,7 +17,8 @@ using ::testing::HasSubstr;
 
 class Trace : public testing::Test {
  protected:
-  // A probe stops every process that runs the file, so each test has a copy.
+  // For some targets a probe stops every process that runs the file, so each
+  // test has a copy.
   void SetUp() override {
     REQUIRE_ROOT();
     std::filesystem::copy_file(WorkloadPath("traced"), program_);
@@ -109,6 +110,15 @@ TEST_F(Trace, FollowsDescendantsAndNobodyElse) {
   const std::vector<Json> calls = Calls(Run({"--json"}, "draw", {"fork"}));
   ASSERT_EQ(calls.size(), 2);
   EXPECT_NE(calls[0]["pid"], calls[1]["pid"]);
+}
+
+// At a context switch, the kernel may swap the perf events of related tasks.
+TEST_F(Trace, AProcessKeepsItsProbesWhenItsChildrenEnd) {
+  const Outcome outcome = Cairn(
+      {"trace", "--json", program_ + ":twice", "--", "taskset", "1", "sh", "-c",
+       R"((for i in 1 2 3 4 5 6 7 8; do ( ($0 threads 1 1; :); exec $0 threads 1 2); done); :)",
+       program_});
+  EXPECT_EQ(Calls(outcome).size(), 24) << outcome;
 }
 
 TEST_F(Trace, TakesACgroupWithItsSubtree) {

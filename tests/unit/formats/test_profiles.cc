@@ -164,6 +164,11 @@ Profile RandomProfile(uint32_t seed, bool with_times) {
                         : sample.kind == SampleKind::kCall
                             ? 1
                             : 1'000 * (1 + below(99)));
+    if (IsWait(sample.kind) && i % 2 == 0) {
+      sample.waker = ThreadId(below(profile.threads.size()));
+      sample.waker_stack = StackId(below(profile.stacks.size()));
+      sample.waker_stop_reason = below(CAIRN_STOP_REASON_COUNT);
+    }
     if (with_times) {
       sample.cpu = below(300);
       sample.time_ns = int64_t{below(1'000'000)} << below(40);
@@ -213,6 +218,9 @@ std::string Dump(const Profile& profile) {
     AppendRow(out, "sample", s.thread.value(), s.stack.value(),
               static_cast<int>(s.kind), s.stop_reason, s.cpu, s.time_ns,
               s.count, s.weight);
+    if (!s.has_waker()) continue;
+    AppendRow(out, "waker", s.waker.value(), s.waker_stack.value(),
+              s.waker_stop_reason);
   }
   return out;
 }

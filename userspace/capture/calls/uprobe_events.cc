@@ -96,8 +96,9 @@ absl::StatusOr<std::unique_ptr<UprobeEvents>> UprobeEvents::Open() {
                           ? "the kernel needs CONFIG_UPROBE_EVENTS"
                           : "cannot write to uprobe_events in tracefs");
   }
-  events->group_ =
-      absl::StrFormat("%s%08x", kGroupPrefix, std::random_device()());
+  // A run in another PID namespace may have our PID.
+  events->group_ = absl::StrFormat("%s%d_%08x", kGroupPrefix, getpid(),
+                                   std::random_device()());
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoError("pipe");
   const UniqueFd theirs(ends[0]);

@@ -1,0 +1,1 @@
+cairn_test(nlohmann_json::nlohmann_json)
