@@ -34,7 +34,8 @@ def replaced(text: str, old: str, new: str) -> str:
 def offwaketime(scratch: Path, pid: int) -> Command:
     """Its own BPF source, with its two kprobes moved to the matching tracepoints."""
     source = run(["/usr/sbin/offwaketime-bpfcc", "--ebpf", "-p", pid]).out
-    source = replaced(source, "#include <linux/sched.h>", task_struct())
+    source = replaced(source, "#include <linux/sched.h>",
+                      f"#define TASK_COMM_LEN 16\n{task_struct()}")
     arguments = "(struct pt_regs *ctx, struct task_struct *p) {"
     source = replaced(source, f"int waker{arguments}",
                       "RAW_TRACEPOINT_PROBE(sched_waking) { struct task *p = (void *)ctx->args[0];")

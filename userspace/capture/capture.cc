@@ -144,7 +144,7 @@ absl::Status Capture::OpenTargetProbes() {
       (!options_.calls || options_.target.pids.empty())) {
     return absl::OkStatus();
   }
-  auto probes = TargetProbes::Open();
+  auto probes = TargetProbes::Open(options_.warn);
   if (probes.ok()) {
     target_probes_ = *std::move(probes);
   } else if (options_.alloc_interval) {
@@ -159,7 +159,7 @@ absl::Status Capture::OpenTargetProbes() {
 
 // Task events are flowing by now, and tell of any child that comes meanwhile.
 absl::Status Capture::OpenUprobes() {
-  if (target_probes_) RETURN_IF_ERROR(CoverPresentTargets());
+  if (target_probes_) CoverPresentTargets();
   if (options_.calls) {
     ASSIGN_OR_RETURN(calls_,
                      CallProbes::Attach(programs_->object(), *options_.calls,
@@ -173,31 +173,19 @@ absl::Status Capture::OpenUprobes() {
   return absl::OkStatus();
 }
 
-absl::Status Capture::CoverPresentTargets() {
+void Capture::CoverPresentTargets() {
+  targets_checked_ns_ = MonotonicNanos();
   const Target& target = options_.target;
-  // Those that were forked before there were task events are in no other list.
-  const std::vector<uint32_t> pids =
-      target.pids.empty() ? PresentPids() : NumberedEntries("/proc");
-  absl::Status status;
-  for (const uint32_t pid : pids) {
+  // Only BPF knows all the descendants of followed processes.
+  for (const uint32_t pid :
+       target.pids.empty() ? PresentPids() : NumberedEntries("/proc")) {
     if (!MayBeTarget(pid) || std::cmp_equal(pid, getpid()) ||
         target_probes_->Covers(pid))
       continue;
-    status.Update(target_probes_->Cover(pid));
+    target_probes_->Cover(pid);
     // Until its exec, the launched command maps only our own files.
-    if (pid != target.launched_pid) changed_pids_.insert(pid);
+    if (pid != target.launched_pid) changed_pids_[pid] = true;
   }
-  return status;
-}
-
-void Capture::FollowProbedTargets() {
-  for (const uint32_t pid : std::exchange(unprobed_children_, {})) {
-    WarnOf(target_probes_->Cover(pid));
-  }
-  if (MonotonicNanos() - targets_checked_ns_ < kTargetCheckIntervalNs) return;
-  targets_checked_ns_ = MonotonicNanos();
-  if (options_.target.pids.empty()) WarnOf(CoverPresentTargets());
-  target_probes_->Sweep();
 }
 
 absl::Status Capture::OpenRings(const BufferPlan& plan) {
@@ -311,7 +299,11 @@ void Capture::Poll(int64_t timeout_ns, Drain drain) {
   if (MonotonicNanos() - cpus_checked_ns_ >= options_.tick_ns)
     FollowCpuChanges();
   drain();
-  if (target_probes_) FollowProbedTargets();
+  // No event tells that a process has come to have a name or a cgroup.
+  if (target_probes_ && options_.target.pids.empty() &&
+      MonotonicNanos() - targets_checked_ns_ >= kTargetCheckIntervalNs) {
+    CoverPresentTargets();
+  }
   if (waits_) WarnOf(waits_->ScanIfDue(drain));
 }
 
@@ -366,9 +358,8 @@ void Capture::DrainTaskEvents(std::vector<TaskEvent>& events) {
                                ? target_probes_->Covers(event.pid)
                                : MayBeTarget(event.pid);
     if (!is_probed) continue;
-    if (event.kind == TaskEvent::Kind::kFork)
-      unprobed_children_.push_back(event.pid);
-    if (heap_ && event.mapping.inode != 0) changed_pids_.insert(event.pid);
+    if (event.kind == TaskEvent::Kind::kFork) target_probes_->Cover(event.pid);
+    if (heap_ && event.mapping.inode != 0) changed_pids_.try_emplace(event.pid);
   }
 }
 

@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -44,12 +43,12 @@ class Capture : public SampleSource {
   CallProbes& calls() { return *calls_; }
   // These three only if they ask for allocations.
   HeapProbes& heap() { return *heap_; }
-  // For a target whose fork may not have been reported yet.
-  void CoverNow(uint32_t pid) {
-    if (!target_probes_->Covers(pid)) WarnOf(target_probes_->Cover(pid));
-  }
-  // The targets that are new, or have mapped a file, since the last call.
-  std::set<uint32_t> TakeChangedPids() {
+  // Makes sure that probes which are added next reach every target there is
+  // now, even one whose fork has not been read yet.
+  void CoverPresentTargets();
+  // The targets that are new, or have mapped a file, since the last call. The
+  // value says whether one is new, and may have been running for long.
+  std::map<uint32_t, bool> TakeChangedPids() {
     return std::exchange(changed_pids_, {});
   }
 
@@ -90,9 +89,6 @@ class Capture : public SampleSource {
                             const BufferPlan& plan);
   absl::Status OpenTargetProbes();
   absl::Status OpenUprobes();
-  // Gives the probes to the targets that have none of their own yet.
-  absl::Status CoverPresentTargets();
-  void FollowProbedTargets();
   absl::Status OpenRings(const BufferPlan& plan);
   absl::Status OpenCpus(const CpuSet& online);
   absl::Status OpenCpu(int number);
@@ -109,8 +105,7 @@ class Capture : public SampleSource {
   std::unique_ptr<TargetProbes> target_probes_;
   std::optional<CallProbes> calls_;
   std::unique_ptr<HeapProbes> heap_;
-  std::vector<uint32_t> unprobed_children_;
-  std::set<uint32_t> changed_pids_;
+  std::map<uint32_t, bool> changed_pids_;
   int64_t targets_checked_ns_ = 0;
   std::optional<WaitWatcher> waits_;
   UniqueFd tracepoint_;  // One perf event, which serves all CPUs.

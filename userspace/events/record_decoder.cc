@@ -117,15 +117,20 @@ std::optional<SampleEvent> RecordDecoder::Decode(absl::string_view record) {
           Whole<cairn_paused_walk>(record, CAIRN_RECORD_PAUSED_WALK)) {
     // The last copy's memory is still in the CPU's cache.
     current_copy_.pages.clear();
-    copies_by_tid_[paused->tid] = {
-        {paused->walk, std::move(current_copy_.pages)}};
+    std::vector<PendingCopy>& pending = copies_by_tid_[paused->tid];
+    // The others are those of samples that the ring had no room for.
+    constexpr size_t kMostUnderWay = 3;
+    if (pending.size() == kMostUnderWay) pending.erase(pending.begin());
+    pending.push_back(
+        {{paused->walk, std::move(current_copy_.pages)}, paused->time_ns});
     return std::nullopt;
   }
   if (const auto* page =
           Whole<cairn_stack_page>(record, CAIRN_RECORD_STACK_PAGE)) {
     const auto pending = copies_by_tid_.find(page->tid);
     if (pending != copies_by_tid_.end()) {
-      pending->second.copy.pages.emplace_back(page->address, page->bytes);
+      pending->second.back().copy.pages.emplace_back(page->address,
+                                                     page->bytes);
     }
     return std::nullopt;
   }
@@ -167,19 +172,34 @@ std::optional<SampleEvent> RecordDecoder::DecodeSample(
     return sample;
   }
 
-  auto pending = copies_by_tid_.extract(head->tid);
-  if (pending && !sample.user_frames.empty() &&
-      pending.mapped().copy.walk.pc ==
-          sample.user_frames.back().address().value()) {
-    current_copy_ = std::move(pending.mapped().copy);
-    sample.stack_copy = &current_copy_;
-  }
+  // Such a sample may be given its time anew once it has been walked.
+  const bool has_own_time =
+      sample.kind == SampleKind::kCpu && head->runtime_words != 0;
+  if (TakeCopyOf(sample, has_own_time)) sample.stack_copy = &current_copy_;
   return sample;
+}
+
+bool RecordDecoder::TakeCopyOf(const SampleEvent& sample, bool has_own_time) {
+  const auto found = copies_by_tid_.find(sample.task.tid);
+  if (found == copies_by_tid_.end() || sample.user_frames.empty()) return false;
+  std::vector<PendingCopy>& pending = found->second;
+  const PendingCopy& latest = pending.back();
+  if ((!has_own_time && std::cmp_not_equal(latest.time_ns, sample.time_ns)) ||
+      latest.copy.walk.pc != sample.user_frames.back().address().value()) {
+    return false;
+  }
+  current_copy_ = std::move(pending.back().copy);
+  pending.pop_back();
+  if (pending.empty()) copies_by_tid_.erase(found);
+  return true;
 }
 
 void RecordDecoder::DropOrphans() {
   absl::erase_if(copies_by_tid_, [](auto& entry) {
-    return std::exchange(entry.second.is_old, true);
+    std::erase_if(entry.second, [](PendingCopy& pending) {
+      return std::exchange(pending.is_old, true);
+    });
+    return entry.second.empty();
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
@@ -20,7 +21,9 @@ int64_t RecordTime(absl::string_view record);
 //
 // A stack copy comes as several records ahead of its sample, and other CPUs'
 // records can come in between. So the decoder holds the parts, by thread, until
-// the sample arrives. Not thread-safe.
+// the sample arrives. A thread can have two under way, when a timer or the
+// scheduler interrupts a uprobe. The later one is then finished first. Not
+// thread-safe.
 class RecordDecoder {
  public:
   // `record` is 8-byte aligned. There is no result for a part of a stack copy,
@@ -36,12 +39,18 @@ class RecordDecoder {
  private:
   struct PendingCopy {
     StackCopy copy;
+    uint64_t time_ns = 0;
     bool is_old = false;
   };
 
   std::optional<SampleEvent> DecodeSample(absl::string_view record);
 
-  absl::flat_hash_map<uint32_t, PendingCopy> copies_by_tid_;
+  // Moves the copy that goes with a paused sample to `current_copy_`, if any
+  // does.
+  bool TakeCopyOf(const SampleEvent& sample, bool has_own_time);
+
+  // Oldest first.
+  absl::flat_hash_map<uint32_t, std::vector<PendingCopy>> copies_by_tid_;
   StackCopy current_copy_;
   uint64_t malformed_ = 0;
 };

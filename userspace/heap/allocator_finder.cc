@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <list>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -17,10 +18,14 @@
 #include "userspace/base/text.h"
 #include "userspace/elf/elf_file.h"
 #include "userspace/heap/allocator_sites.h"
-#include "userspace/process/proc_maps.h"
+#include "userspace/heap/paused_thread.h"
 
 namespace cairn {
 namespace {
+
+ProcSnapshot SnapshotOf(uint32_t pid) {
+  return TakeProcSnapshot(ProcView::System(), pid);
+}
 
 std::string ReadPathArgument(const cairn_hold& hold) {
   std::string path(PATH_MAX, '\0');
@@ -77,39 +82,78 @@ void AllocatorFinder::Prepare(const std::string& command) {
   if (const SharedFd shell = OpenAsThread(getpid(), "/bin/sh")) {
     ExamineProgram(getpid(), InterpreterOf(shell));
   }
-  for (const uint32_t pid : capture_.TakeChangedPids()) ExamineProcess(pid);
+  for (const auto& [pid, is_new] : capture_.TakeChangedPids()) {
+    ExamineMappings(SnapshotOf(pid));
+  }
+  AddProbes();
 }
 
 void AllocatorFinder::Update() {
-  capture_.heap().ServeHolds([&](const cairn_hold& hold) {
-    // A probe that is added now must reach it, however young it is.
-    capture_.CoverNow(hold.pid);
+  HeapProbes& probes = capture_.heap();
+  const std::vector<cairn_hold> holds = probes.TakeHolds();
+  for (const cairn_hold& hold : holds) {
     if (hold.path == 0) {
-      ExamineProcess(hold.pid);
+      ExamineMappings(SnapshotOf(hold.pid));
     } else {
       ExamineProgram(hold.tid, ReadPathArgument(hold));
     }
-  });
-  for (const uint32_t pid : capture_.TakeChangedPids()) {
-    if (const std::optional<std::string> late = ExamineProcess(pid)) {
-      warn_(absl::StrCat("the allocator in ", ToPrintable(*late),
-                         " was in use before cairn found it, so its "
-                         "first allocations are missing"));
+  }
+  // To add a probe may wait until all holds are over, if another tool is just
+  // removing one. So the threads wait in another way meanwhile.
+  std::list<PausedThread> paused;
+  if (probes.has_hold_expired()) {
+    WarnOfLateProbes();
+  } else if (!unprobed_.empty()) {
+    for (const cairn_hold& hold : holds) {
+      if (paused.emplace_back(hold.tid, hold.tid == launched_pid_).is_paused())
+        probes.Release({hold});
+    }
+  }
+  AddProbes();
+  probes.Release(holds);
+  paused.clear();
+
+  for (const auto& [pid, is_new] : capture_.TakeChangedPids()) {
+    const ProcSnapshot snapshot = SnapshotOf(pid);
+    if (is_new || !HasProbedLoader(snapshot)) ExamineMappings(snapshot);
+  }
+  WarnOfLateProbes();
+  AddProbes();
+}
+
+void AllocatorFinder::WarnOfLateProbes() const {
+  for (const Unprobed& late : unprobed_) {
+    if (late.sites.returning.empty()) continue;
+    warn_(absl::StrCat("the allocator in ", ToPrintable(late.path),
+                       " was in use before cairn found it, so its first "
+                       "allocations are missing"));
+  }
+}
+
+void AllocatorFinder::AddProbes() {
+  if (!unprobed_.empty()) capture_.CoverPresentTargets();
+  for (const auto& [file, path, sites] : std::exchange(unprobed_, {})) {
+    if (const absl::Status added = capture_.heap().Add(file->get(), sites);
+        !added.ok()) {
+      warn_(absl::StrCat("allocations in ", ToPrintable(path),
+                         " may be missed: ", added.message()));
     }
   }
 }
 
-std::optional<std::string> AllocatorFinder::ExamineProcess(uint32_t pid) {
-  const ProcSnapshot snapshot = TakeProcSnapshot(ProcView::System(), pid);
-  std::optional<std::string> new_allocator;
-  bool will_be_held = false;
+bool AllocatorFinder::HasProbedLoader(const ProcSnapshot& snapshot) const {
+  return std::ranges::any_of(
+      snapshot.mappings, [&](const MappingReport& mapping) {
+        const auto known = mapped_.find(
+            std::tuple(mapping.device, mapping.inode, mapping.path));
+        return known != mapped_.end() && known->second;
+      });
+}
+
+void AllocatorFinder::ExamineMappings(const ProcSnapshot& snapshot) {
   for (const MappingReport& mapping : snapshot.mappings) {
-    if (mapping.inode == 0) continue;
     const auto key = std::tuple(mapping.device, mapping.inode, mapping.path);
-    if (const auto known = mapped_.find(key); known != mapped_.end()) {
-      will_be_held |= known->second;
-      continue;
-    }
+    if (mapping.inode == 0 || mapped_.contains(key)) continue;
     const MappedFile file{
         .path = mapping.path,
         .inode = mapping.inode,
@@ -118,14 +162,10 @@ std::optional<std::string> AllocatorFinder::ExamineProcess(uint32_t pid) {
         .end = mapping.end,
         .seen_unix_ns = Clock::System().UnixOffset() + MonotonicNanos()};
     opener_.Find(file, snapshot.tid, [&](const ModuleOrigin& found) {
-      const Finding finding = ExamineFile(found.file, mapping.path);
-      if (finding.is_new && finding.is_allocator) new_allocator = mapping.path;
-      will_be_held |= finding.is_loader && !finding.is_new;
-      mapped_[key] = finding.is_loader;
+      mapped_[key] = ExamineFile(found.file, mapping.path);
       return true;
     });
   }
-  return will_be_held ? std::nullopt : new_allocator;
 }
 
 void AllocatorFinder::ExamineProgram(uint32_t tid, std::string path) {
@@ -138,28 +178,23 @@ void AllocatorFinder::ExamineProgram(uint32_t tid, std::string path) {
   }
 }
 
-AllocatorFinder::Finding AllocatorFinder::ExamineFile(const SharedFd& file,
-                                                      const std::string& path) {
+bool AllocatorFinder::ExamineFile(const SharedFd& file,
+                                  const std::string& path) {
   struct stat status{};
   fstat(file->get(), &status);
   const auto [known, is_new] =
       examined_.try_emplace({status.st_dev, status.st_ino,
                              static_cast<uint64_t>(status.st_ctim.tv_sec),
                              static_cast<uint64_t>(status.st_ctim.tv_nsec)});
-  if (!is_new) return {.is_loader = known->second};
+  if (!is_new) return known->second;
   const auto elf = ElfFile::Open(file);
-  if (!elf.ok()) return {};
-  const HeapSites sites = FindHeapSites(**elf);
-  if (const absl::Status added = capture_.heap().Add(file->get(), sites);
-      !added.ok()) {
-    warn_(absl::StrCat("allocations in ", ToPrintable(path),
-                       " may be missed: ", added.message()));
-  }
+  if (!elf.ok()) return false;
+  HeapSites sites = FindHeapSites(**elf);
   known->second = std::ranges::count(sites.entries, CAIRN_HEAP_LOADED,
                                      &ProbeSite::value) > 0;
-  return {.is_new = true,
-          .is_allocator = !sites.returning.empty(),
-          .is_loader = known->second};
+  if (!sites.entries.empty())
+    unprobed_.push_back({file, path, std::move(sites)});
+  return known->second;
 }
 
 }  // namespace cairn

@@ -3,15 +3,16 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "userspace/base/errors.h"
 #include "userspace/capture/capture.h"
 #include "userspace/modules/mapped_file_opener.h"
+#include "userspace/process/proc_maps.h"
 
 namespace cairn {
 
@@ -24,8 +25,11 @@ namespace cairn {
 // thread-safe.
 class AllocatorFinder {
  public:
-  AllocatorFinder(Capture& capture, WarningSink warn)
-      : capture_(capture), warn_(std::move(warn)) {}
+  // `launched_pid` is that of our child, or 0.
+  AllocatorFinder(Capture& capture, uint32_t launched_pid, WarningSink warn)
+      : capture_(capture),
+        launched_pid_(launched_pid),
+        warn_(std::move(warn)) {}
 
   // Before the start. `command` is about to be launched, unless it is empty.
   void Prepare(const std::string& command);
@@ -33,19 +37,26 @@ class AllocatorFinder {
   void Update();
 
  private:
-  struct Finding {
-    bool is_new = false;
-    bool is_allocator = false;  // Only of one that is new.
-    bool is_loader = false;  // A dynamic linker, which now holds its threads.
+  struct Unprobed {
+    SharedFd file;
+    std::string path;
+    HeapSites sites;
   };
 
-  // Returns the path of an allocator that may have been in use without probes.
-  std::optional<std::string> ExamineProcess(uint32_t pid);
+  // If so, the process is held whenever it has loaded a library.
+  bool HasProbedLoader(const ProcSnapshot& snapshot) const;
+  // These three add to `unprobed_`.
+  void ExamineMappings(const ProcSnapshot& snapshot);
   // With its interpreter. `path` is as thread `tid` would give it to execve.
   void ExamineProgram(uint32_t tid, std::string path);
-  Finding ExamineFile(const SharedFd& file, const std::string& path);
+  // Returns whether it is a dynamic linker.
+  bool ExamineFile(const SharedFd& file, const std::string& path);
+  void WarnOfLateProbes() const;
+  void AddProbes();
 
   Capture& capture_;
+  uint32_t launched_pid_;
+  std::vector<Unprobed> unprobed_;
   WarningSink warn_;
   MappedFileOpener opener_{ProcView::System(), /*root_budget=*/4};
   // Whether a file is a dynamic linker, by device and inode: with the path that

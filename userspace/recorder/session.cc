@@ -162,7 +162,8 @@ absl::Status Session::Start() {
     }
   }
   if (options_.capture.alloc_interval) {
-    allocators_.emplace(*capture_, options_.capture.warn);
+    allocators_.emplace(*capture_, options_.capture.target.launched_pid,
+                        options_.capture.warn);
     allocators_->Prepare(command_ ? options_.command[0] : "");
   }
   RETURN_IF_ERROR(pipeline_->Start());

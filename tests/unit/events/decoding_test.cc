@@ -45,6 +45,22 @@ TEST(RecordDecoder, GivesEachThreadItsOwnStackCopyOnce) {
   EXPECT_EQ(decoder.Decode(BytesOf(kPausedSample))->stack_copy, nullptr);
 }
 
+TEST(RecordDecoder, ASampleThatInterruptsAnotherLeavesItItsCopy) {
+  RecordDecoder decoder;
+  SendCopy(decoder, 7, 70);
+  cairn_sample without_copy = kPausedSample;
+  without_copy.head.time_ns += 1;
+  EXPECT_EQ(decoder.Decode(BytesOf(without_copy))->stack_copy, nullptr);
+  SendCopy(decoder, 7, 71);
+  for (const uint64_t expected : {71, 70}) {
+    const StackCopy* copy = decoder.Decode(BytesOf(kPausedSample))->stack_copy;
+    ASSERT_NE(copy, nullptr);
+    uint64_t word = 0;
+    EXPECT_TRUE(copy->ReadWord(0x9000, &word));
+    EXPECT_EQ(word, expected);
+  }
+}
+
 TEST(RecordDecoder, DropsACopyWhoseSampleNeverCame) {
   RecordDecoder decoder;
   SendCopy(decoder, 7, 70);

@@ -172,6 +172,7 @@ void Replay::Sample(uint32_t pid, const Snapshot& snapshot,
   }
   RingWriter& ring = rings_[cpus_[options.cpu].ring];
   const bool is_paused = stop == CAIRN_STOP_RULE_NOT_LOADED;
+  const int64_t time_ns = Tick();
   if (is_paused && options.has_room_for_copy)
     SendCopy(pid, walk, snapshot, ring);
   ++counts_.taken;
@@ -180,7 +181,7 @@ void Replay::Sample(uint32_t pid, const Snapshot& snapshot,
                                 .stop_reason = static_cast<uint8_t>(stop),
                                 .user_frames = static_cast<uint16_t>(
                                     frames.size() / sizeof(NativeFrame)),
-                                .time_ns = static_cast<uint64_t>(Tick()),
+                                .time_ns = static_cast<uint64_t>(time_ns),
                                 .address_space = pid,
                                 .pid = pid,
                                 .tid = pid,

@@ -46,15 +46,25 @@ absl::Status HeapProbes::Add(int file, const HeapSites& sites) {
 
 int HeapProbes::holds_fd() const { return bpf_map__fd(object_.maps.hold_ring); }
 
-void HeapProbes::ServeHolds(
-    absl::FunctionRef<void(const cairn_hold&)> prepare) {
-  cairn_heap_control& control = object_.bss->heap_control;
+std::vector<cairn_hold> HeapProbes::TakeHolds() {
+  std::vector<cairn_hold> holds;
   holds_.Drain([&](absl::string_view record) {
-    const auto hold = ByteReader(record).Read<cairn_hold>();
-    prepare(hold);
+    holds.push_back(ByteReader(record).Read<cairn_hold>());
+  });
+  return holds;
+}
+
+bool HeapProbes::has_hold_expired() const {
+  return __atomic_load_n(&object_.bss->heap_control.is_reader_stuck,
+                         __ATOMIC_SEQ_CST) != 0;
+}
+
+void HeapProbes::Release(absl::Span<const cairn_hold> holds) {
+  cairn_heap_control& control = object_.bss->heap_control;
+  for (const cairn_hold& hold : holds) {
     StoreForBpf(control.answered[hold.ticket % CAIRN_HOLD_ANSWERS],
                 hold.ticket);
-  });
+  }
   StoreForBpf(control.is_reader_stuck, 0);
 }
 

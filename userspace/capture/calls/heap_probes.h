@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "cairn/heap.h"
 #include "userspace/capture/calls/target_probes.h"
 #include "userspace/capture/sample_ring.h"
@@ -39,8 +39,11 @@ class HeapProbes : public BlockTable {
 
   // It turns readable when a thread begins to wait; see bpf/heap_hold.h.
   int holds_fd() const;
-  // Lets each such thread go on once `prepare` has returned.
-  void ServeHolds(absl::FunctionRef<void(const cairn_hold&)> prepare);
+  // Those that are new. Each is to be released.
+  std::vector<cairn_hold> TakeHolds();
+  // Whether one has run out since the last release, and its thread gone on.
+  bool has_hold_expired() const;
+  void Release(absl::Span<const cairn_hold> holds);
 
   void Start(uint64_t interval);
   // The table of blocks stays as it is from here on.

@@ -4,6 +4,8 @@
 #include <bpf/libbpf.h>
 
 #include <bitset>
+#include <chrono>
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -34,10 +36,18 @@ absl::Status OpenOnThreads(uint64_t id, uint32_t pid,
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<TargetProbes>> TargetProbes::Open() {
+absl::StatusOr<std::unique_ptr<TargetProbes>> TargetProbes::Open(
+    WarningSink warn) {
   ASSIGN_OR_RETURN(auto events, UprobeEvents::Open());
-  return std::unique_ptr<TargetProbes>(new TargetProbes(std::move(events)));
+  return std::unique_ptr<TargetProbes>(
+      new TargetProbes(std::move(events), std::move(warn)));
 }
+
+TargetProbes::TargetProbes(std::unique_ptr<UprobeEvents> events,
+                           WarningSink warn)
+    : warn_(std::move(warn)),
+      events_(std::move(events)),
+      worker_([this](const std::stop_token& stop) { Work(stop); }) {}
 
 absl::Status TargetProbes::Add(const bpf_program* program, int site_map,
                                int file, absl::Span<const ProbeSite> sites) {
@@ -70,6 +80,8 @@ absl::Status TargetProbes::AddAtReturns(const bpf_program* program, int file,
 absl::Status TargetProbes::Attach(const bpf_program* program, int file,
                                   absl::Span<const uint64_t> offsets,
                                   uint64_t cookie) {
+  const std::lock_guard lock(events_mutex_);
+  CoverQueued();
   ASSIGN_OR_RETURN(
       UprobeEvents::Event event,
       events_->Define(file, offsets, cookie == CAIRN_RETURN_COOKIE));
@@ -86,21 +98,60 @@ absl::Status TargetProbes::Attach(const bpf_program* program, int file,
   return added.link.valid() ? covered : UprobeError();
 }
 
-absl::Status TargetProbes::Cover(uint32_t pid) {
-  Covered& process = processes_[pid];
-  process.has_ended = false;
-  for (const Attachment& attachment : attachments_) {
-    RETURN_IF_ERROR(OpenOnThreads(attachment.event.id, pid, process.events));
+bool TargetProbes::Covers(uint32_t pid) {
+  const std::lock_guard lock(queue_mutex_);
+  return pids_.contains(pid);
+}
+
+void TargetProbes::Cover(uint32_t pid) {
+  const std::lock_guard lock(queue_mutex_);
+  pids_.insert(pid);
+  queued_.push_back(pid);
+  has_queued_.notify_one();
+}
+
+void TargetProbes::Work(const std::stop_token& stop) {
+  constexpr std::chrono::milliseconds kSweepInterval(500);
+  auto next_sweep = std::chrono::steady_clock::now() + kSweepInterval;
+  while (!stop.stop_requested()) {
+    {
+      std::unique_lock lock(queue_mutex_);
+      has_queued_.wait_until(lock, stop, next_sweep,
+                             [&] { return !queued_.empty(); });
+    }
+    const std::lock_guard lock(events_mutex_);
+    CoverQueued();
+    if (std::chrono::steady_clock::now() < next_sweep) continue;
+    Sweep();
+    next_sweep = std::chrono::steady_clock::now() + kSweepInterval;
   }
-  return absl::OkStatus();
+}
+
+void TargetProbes::CoverQueued() {
+  std::unique_lock lock(queue_mutex_);
+  const std::vector<uint32_t> pids = std::exchange(queued_, {});
+  lock.unlock();
+  for (const uint32_t pid : pids) {
+    Covered& process = processes_[pid];
+    process.has_ended = false;
+    absl::Status status;
+    for (const Attachment& attachment : attachments_) {
+      status.Update(OpenOnThreads(attachment.event.id, pid, process.events));
+    }
+    if (!status.ok()) warn_(std::string(status.message()));
+  }
 }
 
 // Closing an event closes the copies that children inherited. By the second
 // sweep, those children have events of their own.
 void TargetProbes::Sweep() {
-  absl::erase_if(processes_, [](auto& entry) {
+  absl::erase_if(processes_, [&](auto& entry) {
     auto& [pid, process] = entry;
-    return std::exchange(process.has_ended, !ProcView::System().HasTask(pid));
+    if (!std::exchange(process.has_ended, !ProcView::System().HasTask(pid)))
+      return false;
+    const std::lock_guard lock(queue_mutex_);
+    pids_.erase(pid);
+    return true;
   });
 }
 

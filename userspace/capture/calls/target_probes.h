@@ -1,14 +1,19 @@
 #ifndef CAIRN_USERSPACE_CAPTURE_CALLS_TARGET_PROBES_H_
 #define CAIRN_USERSPACE_CAPTURE_CALLS_TARGET_PROBES_H_
 
+#include <condition_variable>
 #include <cstdint>
 #include <memory>
-#include <utility>
+#include <mutex>
+#include <stop_token>
+#include <thread>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "userspace/base/errors.h"
 #include "userspace/base/unique_fd.h"
 #include "userspace/capture/calls/uprobe_events.h"
 #include "userspace/capture/calls/uprobes.h"
@@ -22,10 +27,14 @@ namespace cairn {
 // first instruction. Still, each new process is to be covered once it is known:
 // a set-user-ID program loses what it inherited, and probes that are added
 // later go only to covered processes. However cairn ends, the kernel takes all
-// breakpoints out. Not thread-safe.
+// breakpoints out.
+//
+// To open or close such an event takes a lock that the kernel may hold until
+// every running uprobe has ended, and one may be waiting for our caller. So a
+// thread of this class does that. All calls come from one other thread.
 class TargetProbes {
  public:
-  static absl::StatusOr<std::unique_ptr<TargetProbes>> Open();
+  static absl::StatusOr<std::unique_ptr<TargetProbes>> Open(WarningSink warn);
 
   // Puts each site's value in `site_map`; see cairn/probe_site.h.
   absl::Status Add(const bpf_program* program, int site_map, int file,
@@ -35,11 +44,9 @@ class TargetProbes {
   absl::Status AddAtReturns(const bpf_program* program, int file,
                             absl::Span<const uint64_t> offsets);
 
-  bool Covers(uint32_t pid) const { return processes_.contains(pid); }
-  // Also for a new owner of a PID. It is no error if the process is gone.
-  absl::Status Cover(uint32_t pid);
-  // Lets go of processes that have ended. Call it now and then.
-  void Sweep();
+  bool Covers(uint32_t pid);
+  // Soon, and before any later Add. It is also for a new owner of a PID.
+  void Cover(uint32_t pid);
 
  private:
   struct Attachment {
@@ -51,14 +58,25 @@ class TargetProbes {
     bool has_ended = false;
   };
 
-  explicit TargetProbes(std::unique_ptr<UprobeEvents> events)
-      : events_(std::move(events)) {}
+  TargetProbes(std::unique_ptr<UprobeEvents> events, WarningSink warn);
   absl::Status Attach(const bpf_program* program, int file,
                       absl::Span<const uint64_t> offsets, uint64_t cookie);
 
+  void Work(const std::stop_token& stop);
+  // These two need `events_mutex_`.
+  void CoverQueued();
+  void Sweep();
+
+  WarningSink warn_;
+  std::mutex events_mutex_;  // Guards the next three.
   std::unique_ptr<UprobeEvents> events_;
   std::vector<Attachment> attachments_;
   absl::flat_hash_map<uint32_t, Covered> processes_;
+  std::mutex queue_mutex_;  // Guards the next two, and is never held for long.
+  std::vector<uint32_t> queued_;
+  absl::flat_hash_set<uint32_t> pids_;  // Queued or covered.
+  std::condition_variable_any has_queued_;
+  std::jthread worker_;
 };
 
 }  // namespace cairn
