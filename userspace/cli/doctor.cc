@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -9,6 +11,7 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/capture.h"
 #include "userspace/capture/kernel_features.h"
+#include "userspace/capture/perf/tracepoints.h"
 #include "userspace/capture/readiness.h"
 #include "userspace/cli/command.h"
 
@@ -45,6 +48,8 @@ std::vector<ReadinessCheck> TryFeatures() {
           Feature("interpreters", full),
           Feature("--off-cpu", full.ok() ? ProbeOffCpu() : full),
           Feature("trace", ProbeTracing()),
+          Feature("--alloc", ProbeTracing().ok() ? OpenTracefs(W_OK).status()
+                                                 : ProbeTracing()),
           Feature("agent labels", CheckCgroupLabels())};
 }
 

@@ -164,8 +164,9 @@ std::vector<TextRow> SummaryRows(const Profile& profile,
   if (statistics.woken_ns > 0) {
     const uint64_t blocked = statistics.of(SampleKind::kBlocked).weight;
     rows.push_back(
-        {"Wakers:", RoughShare(Percent(statistics.woken_ns, blocked) / 100) +
-                        " of the blocked time has one; --wakers shows them"});
+        {"Wakers:",
+         RoughShare(Percent(statistics.woken_ns, blocked) / 100) +
+             " of the blocked time ended in one; --wakers shows them"});
   }
   if (OffersMetric(profile, Metric::kAlloc) ||
       !profile.info.Get(Property::kAllocInterval).empty()) {
