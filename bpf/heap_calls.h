@@ -23,6 +23,9 @@ struct heap_call {
   uint64_t old_block;
   uint64_t old_id;
   uint64_t blocks_before;  // heap_thread.blocks at the entry.
+  // Of a file that mmap is to map where breakpoints can go; otherwise negative.
+  int32_t descriptor;
+  bool is_mmap;
 };
 
 struct heap_thread {

@@ -36,9 +36,14 @@ static long wait_for_answer(uint32_t turn, const struct hold_wait* wait) {
   return is_released(wait->ticket) || bpf_ktime_get_ns() > wait->deadline_ns;
 }
 
-__noinline int hold_thread(uint32_t pid, uint64_t path) {
-  struct cairn_hold hold = {__sync_add_and_fetch(&last_hold_ticket, 1), path,
-                            pid, visible_tid(bpf_get_current_task_btf())};
+__noinline int hold_thread(uint32_t pid, uint32_t site, uint64_t address,
+                           uint32_t descriptor) {
+  struct cairn_hold hold = {__sync_add_and_fetch(&last_hold_ticket, 1),
+                            address,
+                            site,
+                            descriptor,
+                            pid,
+                            visible_tid(bpf_get_current_task_btf())};
   if (bpf_ringbuf_output(&hold_ring, &hold, sizeof(hold),
                          BPF_RB_FORCE_WAKEUP) != 0) {
     return 0;

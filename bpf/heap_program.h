@@ -95,6 +95,21 @@ CAIRN_INLINE void enter_allocator(const struct cairn_arch_registers* context,
   read_heap_arguments(site, given.first, given.second, given.third, call);
 }
 
+CAIRN_INLINE void enter_mmap(const struct cairn_arch_registers* context) {
+  const uint64_t writable_or_executable = 2 | 4;
+  const uint64_t shared_or_anonymous = 0x01 | 0x20;
+  const struct cairn_arch_arguments given = cairn_arch_first_arguments(context);
+  struct heap_thread* thread = this_heap_thread();
+  if (!thread) return;
+  struct heap_call* call =
+      begin_heap_call(thread, context->sp + CAIRN_ARCH_PUSHED_BY_CALL);
+  call->is_mmap = true;
+  call->descriptor = (given.third & writable_or_executable) ||
+                             (given.fourth & shared_or_anonymous)
+                         ? -1
+                         : (int32_t)given.fifth;
+}
+
 // The block that a call has brought, or 0.
 CAIRN_INLINE uint64_t block_of_call(const struct heap_call* call,
                                     uint64_t result) {
@@ -121,6 +136,11 @@ CAIRN_INLINE void leave_allocator(const struct cairn_arch_registers* context,
   if (!call || (is_exit && call->return_address != pc)) return;
   call->caller_sp = 0;
   const uint64_t block = block_of_call(call, cairn_arch_result(context));
+  if (call->is_mmap) {
+    if (call->descriptor >= 0)
+      hold_thread(pid, CAIRN_HEAP_MMAP, block, call->descriptor);
+    return;
+  }
   const uint64_t size = call->size;
   if (!settle_call(thread, call, block) || !is_sampled_size(size, interval))
     return;
@@ -155,10 +175,10 @@ int cairn_heap(struct cairn_arch_registers* context) {
   }
   if (site == CAIRN_HEAP_EXIT) {
     leave_allocator(context, !has_returned, pid, interval);
-  } else if (site == CAIRN_HEAP_LOADED) {
-    hold_thread(pid, 0);
-  } else if (site == CAIRN_HEAP_EXEC) {
-    hold_thread(pid, cairn_arch_first_arguments(context).first);
+  } else if (site == CAIRN_HEAP_LOADED || site == CAIRN_HEAP_EXEC) {
+    hold_thread(pid, site, cairn_arch_first_arguments(context).first, 0);
+  } else if (site == CAIRN_HEAP_MMAP) {
+    enter_mmap(context);
   } else {
     enter_allocator(context, site, interval);
   }

@@ -18,6 +18,7 @@ struct waker_frames {
   uint32_t first;
   uint32_t end;
   bool is_interrupt;
+  bool is_local_packet;
 };
 
 struct {
@@ -32,7 +33,7 @@ CAIRN_INLINE bool returns_into(const struct cairn_kernel_code* code,
   return frame - 1 - code->start < code->size;
 }
 
-// Global, as are the next two, so that the verifier checks each once.
+// Global, as are the next three, so that the verifier checks each once.
 __noinline int is_interrupt_entry(uint64_t frame) {
   for (uint32_t i = 0; i < CAIRN_MOST_INTERRUPT_ENTRIES &&
                        i < waker_landmarks.interrupt_entry_count;
@@ -42,19 +43,33 @@ __noinline int is_interrupt_entry(uint64_t frame) {
   return false;
 }
 
+// A task delivers its own packet to the loopback device or a veth, in a softirq
+// that it runs as it sends. `entry` is the frame that began the softirq.
+__noinline int is_sending(const struct waker_frames* stack, uint32_t entry) {
+  const uint32_t most_frames_between = 5;
+  for (uint32_t i = 1;
+       stack && i <= most_frames_between && entry + i < stack->end; ++i) {
+    if (returns_into(&waker_landmarks.transmit,
+                     stack->frames[(entry + i) & CAIRN_MAX_KERNEL_FRAMES])) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // Leaves out the tracepoint's frames, and those that an interrupt came upon.
 __noinline int trim_waker_frames(struct waker_frames* stack) {
   if (!stack) return 0;
   stack->first = 0;
-  stack->is_interrupt = false;
+  stack->is_interrupt = stack->is_local_packet = false;
   for (uint32_t i = 0; i < CAIRN_MAX_KERNEL_FRAMES && i < stack->end; ++i) {
-    if (returns_into(&waker_landmarks.wake_up, stack->frames[i]))
-      stack->first = i;
-    if (is_interrupt_entry(stack->frames[i])) {
-      stack->is_interrupt = true;
-      stack->end = i + 1;
-      break;
-    }
+    const uint64_t frame = stack->frames[i];
+    if (returns_into(&waker_landmarks.wake_up, frame)) stack->first = i;
+    stack->is_local_packet |= returns_into(&waker_landmarks.backlog, frame);
+    if (!is_interrupt_entry(frame)) continue;
+    stack->is_interrupt = !stack->is_local_packet || !is_sending(stack, i);
+    if (stack->is_interrupt) stack->end = i + 1;
+    break;
   }
   return 0;
 }

@@ -15,14 +15,15 @@ CAIRN_INLINE bool cairn_arch_return_from_entry(struct cairn_walk_env* env,
 }
 
 struct cairn_arch_arguments {
-  uint64_t first, second, third;
+  uint64_t first, second, third, fourth, fifth;
 };
 
 // These take a probe's context, which allows only loads at fixed offsets.
 CAIRN_INLINE struct cairn_arch_arguments cairn_arch_first_arguments(
     const volatile struct cairn_arch_registers* at_entry) {
   return (struct cairn_arch_arguments){at_entry->x[0], at_entry->x[1],
-                                       at_entry->x[2]};
+                                       at_entry->x[2], at_entry->x[3],
+                                       at_entry->x[4]};
 }
 
 CAIRN_INLINE uint64_t

@@ -13,14 +13,14 @@ CAIRN_INLINE bool cairn_arch_return_from_entry(struct cairn_walk_env* env,
 }
 
 struct cairn_arch_arguments {
-  uint64_t first, second, third;
+  uint64_t first, second, third, fourth, fifth;
 };
 
 // These take a probe's context, which allows only loads at fixed offsets.
 CAIRN_INLINE struct cairn_arch_arguments cairn_arch_first_arguments(
     const volatile struct cairn_arch_registers* at_entry) {
-  return (struct cairn_arch_arguments){at_entry->di, at_entry->si,
-                                       at_entry->dx};
+  return (struct cairn_arch_arguments){at_entry->di, at_entry->si, at_entry->dx,
+                                       at_entry->cx, at_entry->r8};
 }
 
 CAIRN_INLINE uint64_t

@@ -20,6 +20,8 @@ enum cairn_heap_site {
   // Here a process may be about to use an allocator that has no probes yet.
   CAIRN_HEAP_LOADED,  // The dynamic linker has mapped libraries.
   CAIRN_HEAP_EXEC,    // The first argument is the path of a program.
+  // The kernel puts breakpoints even in a file that is mapped only to be read.
+  CAIRN_HEAP_MMAP,
 };
 
 // The payload of a CAIRN_RECORD_ALLOCATION, whose weight is in bytes.
@@ -46,14 +48,18 @@ CAIRN_ASSERT_SIZE(cairn_block, 16);
 // A thread that waits in its probe until userspace has looked at its files.
 struct cairn_hold {
   uint64_t ticket;
-  uint64_t path;  // The address of the program's, or 0.
+  uint64_t address;     // Of the program's path, or of the new mapping.
+  uint32_t site;        // One of the last three.
+  uint32_t descriptor;  // Of the mapped file.
   uint32_t pid;
   uint32_t tid;
 };
-CAIRN_ASSERT_SIZE(cairn_hold, 24);
-CAIRN_ASSERT_OFFSET(cairn_hold, path, 8);
-CAIRN_ASSERT_OFFSET(cairn_hold, pid, 16);
-CAIRN_ASSERT_OFFSET(cairn_hold, tid, 20);
+CAIRN_ASSERT_SIZE(cairn_hold, 32);
+CAIRN_ASSERT_OFFSET(cairn_hold, address, 8);
+CAIRN_ASSERT_OFFSET(cairn_hold, site, 16);
+CAIRN_ASSERT_OFFSET(cairn_hold, descriptor, 20);
+CAIRN_ASSERT_OFFSET(cairn_hold, pid, 24);
+CAIRN_ASSERT_OFFSET(cairn_hold, tid, 28);
 
 #define CAIRN_HOLD_RING_SIZE (1 << 16)
 #define CAIRN_HOLD_ANSWERS 1024

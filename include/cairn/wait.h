@@ -80,11 +80,13 @@ CAIRN_ASSERT_SIZE(cairn_kernel_code, 16);
 // The kernel's functions by which BPF makes sense of a waker's stack.
 struct cairn_waker_landmarks {
   struct cairn_kernel_code wake_up;  // Frames below it are the tracepoint's.
+  struct cairn_kernel_code backlog;  // Receives what a local device has sent.
+  struct cairn_kernel_code transmit;
   // Frames above one of these are the interrupted task's.
   struct cairn_kernel_code interrupt_entries[CAIRN_MOST_INTERRUPT_ENTRIES];
   uint64_t interrupt_entry_count;
 };
-CAIRN_ASSERT_SIZE(cairn_waker_landmarks, 1048);
+CAIRN_ASSERT_SIZE(cairn_waker_landmarks, 1080);
 
 // A scan reports a wait that is still going on once this much of it is new.
 #define CAIRN_WAIT_PIECE_NS 1000000000

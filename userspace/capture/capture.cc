@@ -184,7 +184,7 @@ void Capture::CoverPresentTargets() {
       continue;
     target_probes_->Cover(pid);
     // Until its exec, the launched command maps only our own files.
-    if (pid != target.launched_pid) changed_pids_[pid] = true;
+    if (pid != target.launched_pid) changed_pids_[pid].is_new = true;
   }
 }
 
@@ -358,8 +358,12 @@ void Capture::DrainTaskEvents(std::vector<TaskEvent>& events) {
                                ? target_probes_->Covers(event.pid)
                                : MayBeTarget(event.pid);
     if (!is_probed) continue;
-    if (event.kind == TaskEvent::Kind::kFork) target_probes_->Cover(event.pid);
-    if (heap_ && event.mapping.inode != 0) changed_pids_.try_emplace(event.pid);
+    if (event.kind == TaskEvent::Kind::kFork)
+      target_probes_->NoteFork(event.pid);
+    if (event.kind == TaskEvent::Kind::kExec)
+      target_probes_->NoteExec(event.pid);
+    if (heap_ && event.mapping.inode != 0)
+      changed_pids_[event.pid].mappings.push_back(event.mapping);
   }
 }
 

@@ -35,6 +35,12 @@ namespace cairn {
 // descriptor wants attention, or for a tick.
 class Capture : public SampleSource {
  public:
+  // What has become of a process that has the heap's probes.
+  struct Change {
+    bool is_new = false;  // As a target. It may have been running for long.
+    std::vector<MappingReport> mappings;  // Of files.
+  };
+
   static absl::StatusOr<std::unique_ptr<Capture>> Open(CaptureOptions options);
 
   // Also ends a Poll when `fd` turns readable.
@@ -46,9 +52,8 @@ class Capture : public SampleSource {
   // Makes sure that probes which are added next reach every target there is
   // now, even one whose fork has not been read yet.
   void CoverPresentTargets();
-  // The targets that are new, or have mapped a file, since the last call. The
-  // value says whether one is new, and may have been running for long.
-  std::map<uint32_t, bool> TakeChangedPids() {
+  // Since the last call.
+  std::map<uint32_t, Change> TakeChangedPids() {
     return std::exchange(changed_pids_, {});
   }
 
@@ -105,7 +110,7 @@ class Capture : public SampleSource {
   std::unique_ptr<TargetProbes> target_probes_;
   std::optional<CallProbes> calls_;
   std::unique_ptr<HeapProbes> heap_;
-  std::map<uint32_t, bool> changed_pids_;
+  std::map<uint32_t, Change> changed_pids_;
   int64_t targets_checked_ns_ = 0;
   std::optional<WaitWatcher> waits_;
   UniqueFd tracepoint_;  // One perf event, which serves all CPUs.

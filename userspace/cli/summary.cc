@@ -141,8 +141,7 @@ void AddHeapCost(const Profile& profile, const Statistics& statistics,
     rows.insert(
         heap + 1,
         {"Warning:",
-         "no call of malloc was seen; a static program needs its symbols, and "
-         "Go's and Java's own heaps do not use it"});
+         "no call of malloc was seen; the heaps of Go and Java do not use it"});
     return;
   }
   std::string cost = absl::StrCat(Counted(calls, "call", "calls"),

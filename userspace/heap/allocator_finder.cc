@@ -1,24 +1,20 @@
 #include "userspace/heap/allocator_finder.h"
 
+#include <elf.h>
 #include <linux/limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 #include <list>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
-#include "userspace/base/file.h"
 #include "userspace/base/text.h"
 #include "userspace/elf/elf_file.h"
 #include "userspace/heap/allocator_sites.h"
 #include "userspace/heap/paused_thread.h"
+#include "userspace/heap/program_files.h"
 
 namespace cairn {
 namespace {
@@ -29,48 +25,9 @@ ProcSnapshot SnapshotOf(uint32_t pid) {
 
 std::string ReadPathArgument(const cairn_hold& hold) {
   std::string path(PATH_MAX, '\0');
-  ProcView::System().ReadMemory(hold.tid, hold.path, path.data(), path.size());
+  ProcView::System().ReadMemory(hold.tid, hold.address, path.data(),
+                                path.size());
   return path.substr(0, path.find('\0'));
-}
-
-SharedFd OpenAsThread(uint32_t tid, const std::string& path) {
-  const ProcView& proc = ProcView::System();
-  if (!path.starts_with('/')) {
-    return Share(
-        OpenRegularFile(proc.PathOf(tid, "cwd/" + path)).value_or(UniqueFd()));
-  }
-  const UniqueFd root =
-      OpenDirectory(proc.PathOf(tid, "root")).value_or(UniqueFd());
-  return Share(OpenRegularFileIn(root.get(), path).value_or(UniqueFd()));
-}
-
-// What the kernel runs for a script, or to load a dynamic program. Empty for a
-// static one.
-std::string InterpreterOf(const SharedFd& file) {
-  const std::string head = ReadAt(file->get(), 0, /*size=*/256);
-  if (absl::string_view line = head; absl::ConsumePrefix(&line, "#!")) {
-    const std::vector<std::string> words =
-        absl::StrSplit(line, absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
-    return words.empty() ? "" : words[0];
-  }
-  const auto elf = ElfFile::Open(file);
-  const ElfSection* section =
-      elf.ok() ? (*elf)->FindSection(".interp") : nullptr;
-  if (section == nullptr) return "";
-  const absl::string_view path = (*elf)->SectionData(*section);
-  return std::string(path.substr(0, path.find('\0')));
-}
-
-// As execvp finds it. Empty if there is none.
-std::string FindCommand(const std::string& name) {
-  if (name.empty() || absl::StrContains(name, '/')) return name;
-  const char* folders = getenv("PATH");
-  for (const absl::string_view folder :
-       absl::StrSplit(folders ? folders : "/bin:/usr/bin", ':')) {
-    const std::string path = std::filesystem::path(std::string(folder)) / name;
-    if (access(path.c_str(), X_OK) == 0) return path;
-  }
-  return "";
 }
 
 }  // namespace
@@ -82,7 +39,7 @@ void AllocatorFinder::Prepare(const std::string& command) {
   if (const SharedFd shell = OpenAsThread(getpid(), "/bin/sh")) {
     ExamineProgram(getpid(), InterpreterOf(shell));
   }
-  for (const auto& [pid, is_new] : capture_.TakeChangedPids()) {
+  for (const auto& [pid, change] : capture_.TakeChangedPids()) {
     ExamineMappings(SnapshotOf(pid));
   }
   AddProbes();
@@ -92,10 +49,13 @@ void AllocatorFinder::Update() {
   HeapProbes& probes = capture_.heap();
   const std::vector<cairn_hold> holds = probes.TakeHolds();
   for (const cairn_hold& hold : holds) {
-    if (hold.path == 0) {
+    if (hold.site == CAIRN_HEAP_LOADED) {
       ExamineMappings(SnapshotOf(hold.pid));
-    } else {
+    } else if (hold.site == CAIRN_HEAP_EXEC) {
       ExamineProgram(hold.tid, ReadPathArgument(hold));
+    } else if (const absl::Status restored = data_mappings_.Restore(hold);
+               !restored.ok()) {
+      warn_(std::string(restored.message()));
     }
   }
   // To add a probe may wait until all holds are over, if another tool is just
@@ -113,9 +73,11 @@ void AllocatorFinder::Update() {
   probes.Release(holds);
   paused.clear();
 
-  for (const auto& [pid, is_new] : capture_.TakeChangedPids()) {
-    const ProcSnapshot snapshot = SnapshotOf(pid);
-    if (is_new || !HasProbedLoader(snapshot)) ExamineMappings(snapshot);
+  for (auto& [pid, change] : capture_.TakeChangedPids()) {
+    ProcSnapshot snapshot = SnapshotOf(pid);
+    // It has ended, but its program may well be run again.
+    if (snapshot.mappings.empty()) snapshot = {pid, std::move(change.mappings)};
+    if (change.is_new || !HasProbedLoader(snapshot)) ExamineMappings(snapshot);
   }
   WarnOfLateProbes();
   AddProbes();
@@ -123,7 +85,7 @@ void AllocatorFinder::Update() {
 
 void AllocatorFinder::WarnOfLateProbes() const {
   for (const Unprobed& late : unprobed_) {
-    if (late.sites.returning.empty()) continue;
+    if (!late.sites.Has(CAIRN_HEAP_MALLOC)) continue;
     warn_(absl::StrCat("the allocator in ", ToPrintable(late.path),
                        " was in use before cairn found it, so its first "
                        "allocations are missing"));
@@ -133,6 +95,7 @@ void AllocatorFinder::WarnOfLateProbes() const {
 void AllocatorFinder::AddProbes() {
   if (!unprobed_.empty()) capture_.CoverPresentTargets();
   for (const auto& [file, path, sites] : std::exchange(unprobed_, {})) {
+    data_mappings_.AddProbedFile(file, sites);
     if (const absl::Status added = capture_.heap().Add(file->get(), sites);
         !added.ok()) {
       warn_(absl::StrCat("allocations in ", ToPrintable(path),
@@ -178,6 +141,28 @@ void AllocatorFinder::ExamineProgram(uint32_t tid, std::string path) {
   }
 }
 
+HeapSites AllocatorFinder::SitesOf(const ElfFile& file,
+                                   const std::string& path) const {
+  HeapSites sites = FindHeapSites(file, file);
+  if (!sites.entries.empty() || file.FindSection(".symtab") != nullptr)
+    return sites;
+  if (const std::shared_ptr<ElfFile> debug = find_debug_file_(file, path)) {
+    return FindHeapSites(file, *debug);
+  }
+  // A static PIE has a table of dynamic symbols, with only the null one.
+  const ElfSection* imports = file.FindSection(".dynsym");
+  const bool is_static =
+      file.FindSection(".interp") == nullptr &&
+      (imports == nullptr || imports->size <= sizeof(Elf64_Sym));
+  if (is_static && file.FindSection(".go.buildinfo") == nullptr) {
+    warn_(absl::StrCat(
+        ToPrintable(path),
+        " is static and stripped, so its allocations cannot be seen; "
+        "give the folder of its debug file with --debug-dir"));
+  }
+  return {};
+}
+
 bool AllocatorFinder::ExamineFile(const SharedFd& file,
                                   const std::string& path) {
   struct stat status{};
@@ -189,9 +174,8 @@ bool AllocatorFinder::ExamineFile(const SharedFd& file,
   if (!is_new) return known->second;
   const auto elf = ElfFile::Open(file);
   if (!elf.ok()) return false;
-  HeapSites sites = FindHeapSites(**elf);
-  known->second = std::ranges::count(sites.entries, CAIRN_HEAP_LOADED,
-                                     &ProbeSite::value) > 0;
+  HeapSites sites = SitesOf(**elf, path);
+  known->second = sites.Has(CAIRN_HEAP_LOADED);
   if (!sites.entries.empty())
     unprobed_.push_back({file, path, std::move(sites)});
   return known->second;

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -11,6 +13,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "userspace/base/errors.h"
 #include "userspace/capture/capture.h"
+#include "userspace/elf/elf_file.h"
+#include "userspace/heap/data_mappings.h"
 #include "userspace/modules/mapped_file_opener.h"
 #include "userspace/process/proc_maps.h"
 
@@ -25,10 +29,16 @@ namespace cairn {
 // thread-safe.
 class AllocatorFinder {
  public:
+  // Gives a stripped file's debug file, or null.
+  using DebugFileSource = std::function<std::shared_ptr<ElfFile>(
+      const ElfFile&, const std::string& path)>;
+
   // `launched_pid` is that of our child, or 0.
-  AllocatorFinder(Capture& capture, uint32_t launched_pid, WarningSink warn)
+  AllocatorFinder(Capture& capture, uint32_t launched_pid,
+                  DebugFileSource find_debug_file, WarningSink warn)
       : capture_(capture),
         launched_pid_(launched_pid),
+        find_debug_file_(std::move(find_debug_file)),
         warn_(std::move(warn)) {}
 
   // Before the start. `command` is about to be launched, unless it is empty.
@@ -51,13 +61,16 @@ class AllocatorFinder {
   void ExamineProgram(uint32_t tid, std::string path);
   // Returns whether it is a dynamic linker.
   bool ExamineFile(const SharedFd& file, const std::string& path);
+  HeapSites SitesOf(const ElfFile& file, const std::string& path) const;
   void WarnOfLateProbes() const;
   void AddProbes();
 
   Capture& capture_;
   uint32_t launched_pid_;
-  std::vector<Unprobed> unprobed_;
+  DebugFileSource find_debug_file_;
   WarningSink warn_;
+  std::vector<Unprobed> unprobed_;
+  DataMappings data_mappings_;
   MappedFileOpener opener_{ProcView::System(), /*root_budget=*/4};
   // Whether a file is a dynamic linker, by device and inode: with the path that
   // it is mapped under, and with its time of change.

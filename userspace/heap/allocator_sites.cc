@@ -74,6 +74,7 @@ class HeapSymbols {
     if (symbol.is_indirect) return;
     if (name == "_dl_debug_state") others_[symbol.start] = {CAIRN_HEAP_LOADED};
     if (name == "execve") others_[symbol.start] = {CAIRN_HEAP_EXEC};
+    if (name == "mmap") others_[symbol.start] = {CAIRN_HEAP_MMAP};
     is_c_library_ |= name == "_int_malloc" || name == "__libc_malloc_impl";
     if (const auto function = OperatorNamed(name))
       operators_.emplace(symbol.start, *function);
@@ -93,7 +94,9 @@ class HeapSymbols {
   std::map<ElfAddress, HeapFunction> Functions() const {
     std::map<ElfAddress, HeapFunction> functions;
     for (const auto& [prefix, family] : families_) {
-      if (family.names.contains("malloc") && family.names.contains("free")) {
+      // A static program that never calls free may be linked without it.
+      if (family.names.contains("malloc") &&
+          (family.names.contains("free") || is_c_library_)) {
         functions.insert(family.functions.begin(), family.functions.end());
       }
     }
@@ -137,9 +140,9 @@ int ArgumentsRead(cairn_heap_site site) {
 
 }  // namespace
 
-HeapSites FindHeapSites(const ElfFile& file) {
+HeapSites FindHeapSites(const ElfFile& file, const ElfFile& with_symbols) {
   if (!file.is_64_bit() || file.machine() != CAIRN_ARCH_ELF_MACHINE) return {};
-  absl::StatusOr<SymbolTable> table = SymbolTable::Read(file);
+  absl::StatusOr<SymbolTable> table = SymbolTable::Read(with_symbols);
   if (!table.ok()) return {};
   HeapSymbols symbols;
   table->ForEach([&](const Symbol& symbol) { symbols.Add(symbol); });
@@ -147,7 +150,8 @@ HeapSites FindHeapSites(const ElfFile& file) {
   HeapSites sites;
   std::vector<ElfAddress> throwing;
   for (const auto& [start, function] : symbols.Functions()) {
-    // The others are rare, and execve has made its call by its first jump.
+    // The others are rare, and have made their system calls by their first
+    // jumps.
     const bool is_hot = function.site <= CAIRN_HEAP_FREE;
     const std::optional<FileOffset> entry = ToFileOffset(
         file.segments(),
@@ -157,7 +161,8 @@ HeapSites FindHeapSites(const ElfFile& file) {
     sites.entries.push_back({entry->value(), function.site});
     if (function.may_throw) {
       throwing.push_back(start);
-    } else if (function.site < CAIRN_HEAP_FREE) {
+    } else if (function.site < CAIRN_HEAP_FREE ||
+               function.site == CAIRN_HEAP_MMAP) {
       sites.returning.push_back(entry->value());
     }
   }

@@ -7,9 +7,9 @@
 namespace cairn {
 
 // Where to probe `file`: the functions of an allocator, if its symbols show
-// one, and those by which a process comes to run other files. Most files have
-// none.
-HeapSites FindHeapSites(const ElfFile& file);
+// one, and those by which a process comes to use other files. Most files have
+// none. `with_symbols` is the file itself, or its debug file.
+HeapSites FindHeapSites(const ElfFile& file, const ElfFile& with_symbols);
 
 }  // namespace cairn
 

@@ -68,6 +68,7 @@ class Pipeline {
 
   // With its samples, duration, losses and counters brought up to date.
   Profile& profile();
+  DebugFinder& debug_files() { return debug_files_; }
   ModuleOrigins Origins() const { return aggregator_->Origins(); }
   // A copy of this profile as far as it has come.
   Recording Peek();

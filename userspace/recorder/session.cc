@@ -162,8 +162,15 @@ absl::Status Session::Start() {
     }
   }
   if (options_.capture.alloc_interval) {
-    allocators_.emplace(*capture_, options_.capture.target.launched_pid,
-                        options_.capture.warn);
+    allocators_.emplace(
+        *capture_, options_.capture.target.launched_pid,
+        [this](const ElfFile& file, const std::string& path) {
+          return pipeline_->debug_files()
+              .Find({ModuleKind::kFile, file.NotedBuildId(), path},
+                    {.file = file.fd()})
+              .debug.elf;
+        },
+        options_.capture.warn);
     allocators_->Prepare(command_ ? options_.command[0] : "");
   }
   RETURN_IF_ERROR(pipeline_->Start());

@@ -35,6 +35,10 @@ absl::StatusOr<cairn_waker_landmarks> FindWakerLandmarks(
     };
     if (line.name == "try_to_wake_up") {
       unended.push_back(&(found.wake_up = {line.address}));
+    } else if (line.name == "process_backlog") {
+      unended.push_back(&(found.backlog = {line.address}));
+    } else if (line.name == "__dev_queue_xmit") {
+      unended.push_back(&(found.transmit = {line.address}));
     } else if (std::ranges::any_of(kInterruptEntries, is_entry) &&
                found.interrupt_entry_count < CAIRN_MOST_INTERRUPT_ENTRIES) {
       unended.push_back(

@@ -55,6 +55,20 @@ INSTANTIATE_TEST_SUITE_P(
                                    "-static -ltcmalloc_minimal -lstdc++ -lm"}),
     [](const auto& instance) { return instance.param.name; });
 
+TEST(StrippedStaticProgram, NeedsItsDebugFileAndSaysSo) {
+  REQUIRE_ROOT();
+  const TempDir folder;
+  folder.Run("mkdir debug && cp " + WorkloadPath("allocator_static") +
+             " debug/whole && strip -o stripped debug/whole");
+  const Arguments command = {"--", "sh", "-c",
+                             "$0 mix 1; :", folder / "stripped"};
+  EXPECT_THAT(RecordHeap(command).outcome.err,
+              HasSubstr("stripped is static and stripped"));
+  EXPECT_EQ(RecordHeap(Arguments{"--debug-dir", folder / "debug"} + command)
+                .live.Count("leak_much"),
+            3 << 20);
+}
+
 constexpr char kHungryScript[] = R"(
 import json, os
 kept = []
@@ -99,27 +113,37 @@ TEST(HeapOfPython, HasItsFramesAndAgreesWithHeaptrack) {
   }
 }
 
-TEST(WakerInPython, HasItsFrames) {
+// The second is woken in a softirq, which the sender runs itself.
+TEST(WakerInPython, HasItsFramesThroughAQueueAndThroughLoopback) {
   REQUIRE_ROOT();
   const TempDir folder;
   Recorder recorder({"--off-cpu", "--wakers", "--", "/usr/bin/python3",
-                     folder.Write("queue_.py", R"(
-import queue, threading, time
+                     folder.Write("wake.py", R"(
+import queue, socket, threading, time
 jobs = queue.SimpleQueue()
-def consume():
+server = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(server.getsockname())
+def take():
     while jobs.get(): pass
-def produce(job):
-    time.sleep(0.01)
-    jobs.put(job)
-threading.Thread(target=consume).start()
-for job in range(40, -1, -1): produce(job)
+def receive(peer):
+    while peer.recv(1) != b"\0": pass
+def put(job): jobs.put(job)
+def send(job): client.send(bytes([job]))
+threading.Thread(target=take).start()
+threading.Thread(target=receive, args=server.accept()[:1]).start()
+for job in range(30, -1, -1):
+    for give in put, send:
+        time.sleep(0.005)
+        give(job)
 )")});
   recorder.Wait();
   const Folded waits = Folded::Export(recorder.path(), {"--wakers", "--states",
                                                         "--frames", "language"})
-                           .With("consume")
                            .With("[blocked]");
-  EXPECT_GT(waits.Share("consume;[woken by];python3;<module>;produce"), 0.8)
+  EXPECT_GT(waits.With("take").Share("[woken by];python3;<module>;put"), 0.8)
+      << waits;
+  EXPECT_GT(waits.With("receive").Share("[woken by];python3;<module>;send"),
+            0.8)
       << waits;
 }
 

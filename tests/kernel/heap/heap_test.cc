@@ -99,6 +99,24 @@ TEST_F(Alloc, FollowsARunningProcessAndTheChildrenOfItsThreads) {
   EXPECT_LE(heap.live.Count("churn_small"), 3 << 10) << heap.live;
 }
 
+TEST_F(Alloc, ThreadsCannotUseUpTheDescriptors) {
+  Subprocess target({program_, "until-told", "300"});
+  ASSERT_TRUE(target.WaitForText("ready"));
+  Recorder recorder({"--alloc", "--alloc-interval", "1", "-d", "0.5", "-p",
+                     std::to_string(target.pid())},
+                    {"sh", "-c", "ulimit -n 256 && exec \"$@\"", "sh"});
+  const Heap heap(recorder.Wait(), recorder.path());
+  EXPECT_GT(heap.live.Count("leak_until_told;leak_little"), 0) << heap;
+  EXPECT_THAT(heap.outcome.err, Not(HasSubstr("Too many")));
+}
+
+TEST_F(Alloc, AProbedFileThatIsMappedAsDataHasNoBreakpoints) {
+  const Heap heap =
+      RecordHeap({"--", WorkloadPath("allocator_static"), "map-self"});
+  EXPECT_EQ(heap.outcome.out, "same\n");
+  EXPECT_GT(heap.alloc.Count("map_self"), 512 << 10) << heap.alloc;
+}
+
 TEST_F(Alloc, FindsATargetByItsName) {
   const TempDir folder;
   const std::string name = "heap" + std::to_string(getpid());

@@ -1,5 +1,6 @@
 // Uses the heap in known ways. Usage: allocator MODE [NUMBER]
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -128,6 +130,17 @@ static FRAME void serve(long pairs) {
   }
 }
 
+// Prints whether its own file reads the same through a mapping.
+static FRAME void map_self(void) {
+  const int file = open("/proc/self/exe", O_RDONLY);
+  const size_t size = lseek(file, 0, SEEK_END);
+  char* bytes = malloc(size);
+  if (pread(file, bytes, size, 0) < 0) abort();
+  const char* mapped = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+  puts(memcmp(bytes, mapped, size) == 0 ? "same" : "different");
+  free(bytes);
+}
+
 static volatile sig_atomic_t is_told_to_stop;
 
 static void tell_to_stop(int number) { is_told_to_stop = number; }
@@ -150,9 +163,15 @@ static FRAME void* leak_until_told(void* unused) {
   return unused;
 }
 
-static FRAME void run_until_told(void) {
+static void* idle(void* unused) {
+  pause();
+  return unused;
+}
+
+static FRAME void run_until_told(long idlers) {
   signal(SIGTERM, tell_to_stop);
   pthread_t thread;
+  for (long i = 0; i < idlers; ++i) pthread_create(&thread, NULL, idle, NULL);
   pthread_create(&thread, NULL, leak_until_told, NULL);
   pthread_join(thread, NULL);
 }
@@ -164,6 +183,7 @@ int main(int count, char** arguments) {
   if (strcmp(mode, "mix") == 0) mix(number);
   if (strcmp(mode, "hoard") == 0) hoard(number);
   if (strcmp(mode, "serve") == 0) serve(number);
-  if (strcmp(mode, "until-told") == 0) run_until_told();
+  if (strcmp(mode, "until-told") == 0) run_until_told(number);
+  if (strcmp(mode, "map-self") == 0) map_self();
   return 0;
 }

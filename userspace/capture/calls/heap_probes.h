@@ -1,6 +1,7 @@
 #ifndef CAIRN_USERSPACE_CAPTURE_CALLS_HEAP_PROBES_H_
 #define CAIRN_USERSPACE_CAPTURE_CALLS_HEAP_PROBES_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -19,6 +20,10 @@ namespace cairn {
 
 // Where one file is to be probed. A site's value is a cairn_heap_site.
 struct HeapSites {
+  bool Has(cairn_heap_site site) const {
+    return std::ranges::count(entries, site, &ProbeSite::value) > 0;
+  }
+
   std::vector<ProbeSite> entries;
   std::vector<ProbeSite> exits;
   std::vector<uint64_t> returning;  // The entries that get a return probe.

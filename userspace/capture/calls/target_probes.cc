@@ -2,15 +2,20 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <sys/resource.h>
 
+#include <algorithm>
+#include <array>
 #include <bitset>
 #include <chrono>
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "cairn/probe_site.h"
 #include "userspace/base/errors.h"
+#include "userspace/base/file.h"
 #include "userspace/base/proc_status.h"
 #include "userspace/base/proc_view.h"
 #include "userspace/base/status_macros.h"
@@ -18,18 +23,37 @@
 namespace cairn {
 namespace {
 
-// One thread's would trap them all, but a child inherits only from the thread
-// that forks.
+// To open an event on a task without memory has the kernel go over every
+// process that maps the file, and hold up all forks meanwhile.
+bool HasMemory(uint32_t tid) {
+  return !absl::StartsWith(
+      ReadFile(ProcView::System().PathOf(tid, "statm")).value_or("0 "), "0 ");
+}
+
+// Such an exec makes the kernel drop what the process has inherited.
+bool HasChangedUser(uint32_t pid) {
+  const ProcStatus status(ProcView::System(), pid);
+  return std::ranges::any_of(std::array{"Uid", "Gid"}, [&](const char* key) {
+    const std::vector<uint32_t> ids = status.Numbers(key);
+    return ids.size() >= 2 && ids[0] != ids[1];
+  });
+}
+
+// One thread's event traps them all, but a child inherits only from the thread
+// that forks. So the others get one too, while descriptors are plentiful.
 absl::Status OpenOnThreads(uint64_t id, uint32_t pid,
                            std::vector<UniqueFd>& events) {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
   for (const uint32_t tid :
        NumberedEntries(ProcView::System().PathOf(pid, "task"))) {
+    if (!HasMemory(tid)) continue;
     UniqueFd event = OpenUprobeEvent(id, tid);
-    if (event.valid()) {
-      events.push_back(std::move(event));
-    } else if (errno != ESRCH) {
+    if (!event.valid() && errno == ESRCH) continue;
+    if (!event.valid())
       return WithContext(UprobeError(), absl::StrCat("PID ", pid));
-    }
+    events.push_back(std::move(event));
+    if (std::cmp_greater(events.back().get(), descriptors.rlim_cur / 4)) break;
   }
   return absl::OkStatus();
 }
@@ -82,6 +106,7 @@ absl::Status TargetProbes::Attach(const bpf_program* program, int file,
                                   uint64_t cookie) {
   const std::lock_guard lock(events_mutex_);
   CoverQueued();
+  CoverYoung();
   ASSIGN_OR_RETURN(
       UprobeEvents::Event event,
       events_->Define(file, offsets, cookie == CAIRN_RETURN_COOKIE));
@@ -103,15 +128,15 @@ bool TargetProbes::Covers(uint32_t pid) {
   return pids_.contains(pid);
 }
 
-void TargetProbes::Cover(uint32_t pid) {
+void TargetProbes::Queue(uint32_t pid, Reason reason) {
   const std::lock_guard lock(queue_mutex_);
-  pids_.insert(pid);
-  queued_.push_back(pid);
+  if (reason != Reason::kIfSetUserId) pids_.insert(pid);
+  queued_.emplace_back(pid, reason);
   has_queued_.notify_one();
 }
 
 void TargetProbes::Work(const std::stop_token& stop) {
-  constexpr std::chrono::milliseconds kSweepInterval(500);
+  constexpr std::chrono::milliseconds kSweepInterval(250);
   auto next_sweep = std::chrono::steady_clock::now() + kSweepInterval;
   while (!stop.stop_requested()) {
     {
@@ -122,32 +147,47 @@ void TargetProbes::Work(const std::stop_token& stop) {
     const std::lock_guard lock(events_mutex_);
     CoverQueued();
     if (std::chrono::steady_clock::now() < next_sweep) continue;
+    CoverYoung();
     Sweep();
     next_sweep = std::chrono::steady_clock::now() + kSweepInterval;
   }
 }
 
+void TargetProbes::CoverNow(uint32_t pid) {
+  Covered& process = processes_[pid];
+  process.sweeps_since_end = 0;
+  absl::Status status;
+  for (const Attachment& attachment : attachments_) {
+    status.Update(OpenOnThreads(attachment.event.id, pid, process.events));
+  }
+  if (!status.ok()) warn_(std::string(status.message()));
+}
+
 void TargetProbes::CoverQueued() {
   std::unique_lock lock(queue_mutex_);
-  const std::vector<uint32_t> pids = std::exchange(queued_, {});
+  const auto queued = std::exchange(queued_, {});
   lock.unlock();
-  for (const uint32_t pid : pids) {
-    Covered& process = processes_[pid];
-    process.has_ended = false;
-    absl::Status status;
-    for (const Attachment& attachment : attachments_) {
-      status.Update(OpenOnThreads(attachment.event.id, pid, process.events));
+  for (const auto& [pid, reason] : queued) {
+    if (reason == Reason::kIfItLasts) {
+      young_.push_back(pid);
+    } else if (reason == Reason::kNow || HasChangedUser(pid)) {
+      CoverNow(pid);
     }
-    if (!status.ok()) warn_(std::string(status.message()));
   }
 }
 
-// Closing an event closes the copies that children inherited. By the second
-// sweep, those children have events of their own.
+void TargetProbes::CoverYoung() {
+  for (const uint32_t pid : std::exchange(young_, {})) CoverNow(pid);
+}
+
+// Closing an event closes the copies that children inherited, so those children
+// get a second in which to be covered.
 void TargetProbes::Sweep() {
+  constexpr int kSweepsOfGrace = 4;
   absl::erase_if(processes_, [&](auto& entry) {
     auto& [pid, process] = entry;
-    if (!std::exchange(process.has_ended, !ProcView::System().HasTask(pid)))
+    if (ProcView::System().HasTask(pid) ||
+        ++process.sweeps_since_end <= kSweepsOfGrace)
       return false;
     const std::lock_guard lock(queue_mutex_);
     pids_.erase(pid);

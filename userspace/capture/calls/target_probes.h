@@ -7,6 +7,7 @@
 #include <mutex>
 #include <stop_token>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -24,9 +25,9 @@ namespace cairn {
 // No other process traps, even if it runs the same file.
 //
 // The kernel hands the probes on at each fork, so a child has them from its
-// first instruction. Still, each new process is to be covered once it is known:
-// a set-user-ID program loses what it inherited, and probes that are added
-// later go only to covered processes. However cairn ends, the kernel takes all
+// first instruction. To *cover* a process is to open perf events on it. A child
+// that lasts is covered too, since what it has inherited goes when its
+// ancestor's events are closed. However cairn ends, the kernel takes all
 // breakpoints out.
 //
 // To open or close such an event takes a lock that the kernel may hold until
@@ -45,17 +46,23 @@ class TargetProbes {
                             absl::Span<const uint64_t> offsets);
 
   bool Covers(uint32_t pid);
-  // Soon, and before any later Add. It is also for a new owner of a PID.
-  void Cover(uint32_t pid);
+  // Soon, and before any later Add.
+  void Cover(uint32_t pid) { Queue(pid, Reason::kNow); }
+  // For processes that have inherited the probes.
+  void NoteFork(uint32_t pid) {
+    Queue(pid, MaySwapUprobeEvents() ? Reason::kNow : Reason::kIfItLasts);
+  }
+  void NoteExec(uint32_t pid) { Queue(pid, Reason::kIfSetUserId); }
 
  private:
+  enum class Reason { kNow, kIfItLasts, kIfSetUserId };
   struct Attachment {
     UprobeEvents::Event event;
     UniqueFd link;
   };
   struct Covered {
     std::vector<UniqueFd> events;
-    bool has_ended = false;
+    int sweeps_since_end = 0;
   };
 
   TargetProbes(std::unique_ptr<UprobeEvents> events, WarningSink warn);
@@ -63,17 +70,21 @@ class TargetProbes {
                       absl::Span<const uint64_t> offsets, uint64_t cookie);
 
   void Work(const std::stop_token& stop);
-  // These two need `events_mutex_`.
+  void Queue(uint32_t pid, Reason reason);
+  // These need `events_mutex_`.
+  void CoverNow(uint32_t pid);
   void CoverQueued();
+  void CoverYoung();
   void Sweep();
 
   WarningSink warn_;
-  std::mutex events_mutex_;  // Guards the next three.
+  std::mutex events_mutex_;  // Guards the next four.
   std::unique_ptr<UprobeEvents> events_;
   std::vector<Attachment> attachments_;
   absl::flat_hash_map<uint32_t, Covered> processes_;
+  std::vector<uint32_t> young_;  // Not covered yet.
   std::mutex queue_mutex_;  // Guards the next two, and is never held for long.
-  std::vector<uint32_t> queued_;
+  std::vector<std::pair<uint32_t, Reason>> queued_;
   absl::flat_hash_set<uint32_t> pids_;  // Queued or covered.
   std::condition_variable_any has_queued_;
   std::jthread worker_;

@@ -85,6 +85,21 @@ bool RemoveUnusedEvents(int tracefs, const std::string& own_group) {
   _exit(0);
 }
 
+// It is never enabled: breakpoints and their BPF program need it only to exist.
+UniqueFd OpenInherited(uint32_t type, uint64_t config, uint32_t tid,
+                       bool prevents_swaps) {
+  perf_event_attr attributes{};
+  attributes.size = sizeof(attributes);
+  attributes.type = type;
+  attributes.config = config;
+  attributes.disabled = 1;
+  attributes.inherit = 1;
+  if (prevents_swaps)
+    attributes.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+  return UniqueFd(syscall(SYS_perf_event_open, &attributes, tid, /*cpu=*/-1,
+                          /*group_fd=*/-1, PERF_FLAG_FD_CLOEXEC));
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<UprobeEvents>> UprobeEvents::Open() {
@@ -139,25 +154,15 @@ absl::StatusOr<UprobeEvents::Event> UprobeEvents::Define(
 }
 
 UniqueFd OpenUprobeEvent(uint64_t id, uint32_t tid) {
-  perf_event_attr attributes{};
-  attributes.size = sizeof(attributes);
-  attributes.type = PERF_TYPE_TRACEPOINT;
-  attributes.config = id;
-  // The breakpoints and the BPF program need it only to exist.
-  attributes.disabled = 1;
-  attributes.inherit = 1;
-  // To save time, the kernel swaps the events of related tasks at a context
-  // switch. One task's exit then takes out the other's breakpoints. From Linux
-  // 6.12 this stops the swap, and before that it is refused.
-  attributes.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
-  const auto open = [&] {
-    return syscall(SYS_perf_event_open, &attributes, tid, /*cpu=*/-1,
-                   /*group_fd=*/-1, PERF_FLAG_FD_CLOEXEC);
-  };
-  const int event = open();
-  if (event >= 0 || errno != EINVAL) return UniqueFd(event);
-  attributes.sample_type = 0;
-  return UniqueFd(open());
+  return OpenInherited(PERF_TYPE_TRACEPOINT, id, tid, !MaySwapUprobeEvents());
+}
+
+bool MaySwapUprobeEvents() {
+  static const bool kMaySwap =
+      !OpenInherited(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, /*tid=*/0,
+                     /*prevents_swaps=*/true)
+           .valid();
+  return kMaySwap;
 }
 
 }  // namespace cairn

@@ -53,6 +53,11 @@ class UprobeEvents {
 // that the thread starts from now on. Invalid on failure, with errno set.
 UniqueFd OpenUprobeEvent(uint64_t id, uint32_t tid);
 
+// To save time, the kernel swaps the inherited events of related tasks at a
+// context switch. One task's exit then takes out the other's breakpoints. From
+// Linux 6.12, OpenUprobeEvent can prevent that.
+bool MaySwapUprobeEvents();
+
 }  // namespace cairn
 
 #endif  // CAIRN_USERSPACE_CAPTURE_CALLS_UPROBE_EVENTS_H_

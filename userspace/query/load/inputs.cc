@@ -247,6 +247,11 @@ class InputSummer {
     if (file.ending != RawEnding::kFinished) {
       options_.messages.warn(absl::StrCat(input.file.name(), ": ", file.warning,
                                           "; reading what was saved"));
+      if (!info.Get(Property::kAllocInterval).empty()) {
+        options_.messages.warn(
+            "--metric live lacks the blocks of the processes that were still "
+            "running");
+      }
       NameFrames(file.profile);
     } else if (info.awaits_names()) {
       unsymbolized_ = input.file.name();
