@@ -24,7 +24,7 @@ class WakerMatcher {
       : store_(std::move(store)) {}
 
   void AddWaker(const Sample& waker, const WakeUpEvent& woke);
-  void AddWait(const Sample& sample, uint32_t tid, const WaitEvent& wait);
+  void AddWait(const Sample& sample, uint32_t tid, const WaitEvent& event);
 
   // Forgets the wakers of waits that are long over. Call it about once a
   // second.

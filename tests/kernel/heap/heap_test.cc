@@ -4,6 +4,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "absl/strings/str_split.h"
 #include "tests/support/expectations.h"
 #include "tests/support/heap_truth.h"
 
@@ -174,11 +175,34 @@ TEST_F(Alloc, LeavesNoProbeDefinedEvenIfKilled) {
       [&] { return DefinedUprobes().find(group) == std::string::npos; }));
 }
 
+// Each run ends by removing the definitions that nobody uses.
+TEST_F(Alloc, ARunThatEndsLeavesAnothersProbesAlone) {
+  Subprocess target({program_, "until-told"});
+  ASSERT_TRUE(target.WaitForText("ready"));
+  Recorder recorder({"--alloc", "-p", std::to_string(target.pid())});
+  ASSERT_TRUE(recorder.WaitForSamples(0));
+  const std::string group =
+      "cairn_probes_" + std::to_string(recorder.process().pid()) + "_";
+  const auto probes = [&] {
+    const std::vector<std::string> parts =
+        absl::StrSplit(DefinedUprobes(), group);
+    return parts.size() - 1;
+  };
+  const size_t before = probes();
+  EXPECT_GT(before, 10);
+  RecordHeap({"--", program_, "mix", "1"});
+  EXPECT_EQ(probes(), before);
+  recorder.Interrupt();
+  EXPECT_EQ(probes(), 0);
+}
+
+// The shell may be static, so a first run shows cairn the allocator.
 TEST_F(Alloc, ACommandGoesOnWhileCairnIsStopped) {
-  const Heap heap = RecordHeap(
-      {"--", "sh", "-c",
-       kStopRecorder + "for i in 1 2 3; do $0 mix 1; done; kill -CONT $PPID",
-       program_});
+  const Heap heap =
+      RecordHeap({"--", "sh", "-c",
+                  "$0 family; sleep 1; " + kStopRecorder +
+                      "for i in 1 2 3; do $0 mix 1; done; kill -CONT $PPID",
+                  program_});
   EXPECT_EQ(heap.live.Count("leak_much"), 3 * (3 << 20)) << heap.live;
 }
 

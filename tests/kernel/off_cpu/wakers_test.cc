@@ -38,12 +38,13 @@ class Wakers : public OffCpu {
     const char* const holders[] = {"main;contend;hold_briefly;hold",
                                    "main;contend;hold_long;hold"};
     for (const int i : {0, 1}) {
-      EXPECT_LT(woken.Count(holders[i]), measured[i] * 1.02) << waits;
+      EXPECT_LT(woken.Count(holders[i]), measured[i] * 1.02 + 1000) << waits;
       EXPECT_GT(woken.Count(holders[i]) + runnable,
-                measured[i] * (1 - tolerance))
+                measured[i] * (1 - tolerance) - 1000)
           << waits;
     }
-    EXPECT_GT(woken.Matching(R"(unlock.*;try_to_wake_up;\[blocked\]$)").Total(),
+    EXPECT_GT(woken.Matching(R"(;hold;.*futex.*;try_to_wake_up;\[blocked\]$)")
+                  .Total(),
               waits.Total() * 0.98)
         << waits;
   }

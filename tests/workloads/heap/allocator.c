@@ -77,7 +77,7 @@ static FRAME void hand_over(void) {
   void* blocks[BLOCKS];
   for (int i = 0; i < BLOCKS; ++i) blocks[i] = before_handing_over();
   pthread_t thread;
-  pthread_create(&thread, NULL, free_all, blocks);
+  pthread_create(&thread, NULL, free_all, (void*)blocks);
   pthread_join(thread, NULL);
 }
 
@@ -111,7 +111,7 @@ static FRAME void mix(long rounds) {
 }
 
 static FRAME void hoard(long count) {
-  void** blocks = malloc(count * sizeof(void*));
+  void** blocks = (void**)malloc(count * sizeof(void*));
   for (long i = 0; i < count; ++i) blocks[i] = malloc(8);
   for (long i = 0; i < count; ++i) free(blocks[i]);
   free((void*)blocks);

@@ -22,8 +22,9 @@ static std::jmp_buf way_out;
 #define BY(name, make, release)         \
   extern "C" FRAME void by_##name() {   \
     for (int i = 0; i < kBlocks; ++i) { \
-      void* block = last_block = make;  \
-      if (i % 4 != 0) release;          \
+      void* block = (make);             \
+      last_block = block;               \
+      if (i % 4 != 0) (release);        \
     }                                   \
   }
 

@@ -110,16 +110,15 @@ absl::Status TargetProbes::Attach(const bpf_program* program, int file,
   ASSIGN_OR_RETURN(
       UprobeEvents::Event event,
       events_->Define(file, offsets, cookie == CAIRN_RETURN_COOKIE));
-  Attachment& added = attachments_.emplace_back(Attachment{std::move(event)});
+  Attachment& added = attachments_.emplace_back(Attachment{event});
   absl::Status covered;
   for (auto& [pid, process] : processes_) {
     covered.Update(OpenOnThreads(added.event.id, pid, process.events));
   }
   bpf_link_create_opts options{.sz = sizeof(options)};
   options.perf_event.bpf_cookie = cookie;
-  added.link.Reset(bpf_link_create(bpf_program__fd(program),
-                                   added.event.holder.get(), BPF_PERF_EVENT,
-                                   &options));
+  added.link.Reset(bpf_link_create(bpf_program__fd(program), added.event.holder,
+                                   BPF_PERF_EVENT, &options));
   return added.link.valid() ? covered : UprobeError();
 }
 

@@ -1,5 +1,6 @@
 #include "userspace/capture/calls/uprobe_events.h"
 
+#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/file.h>
@@ -10,8 +11,8 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 #include <random>
-#include <set>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -20,10 +21,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "event_users_bpf.skel.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/file.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/capture/calls/uprobes.h"
+#include "userspace/capture/libbpf_log.h"
 #include "userspace/capture/perf/tracepoints.h"
 
 namespace cairn {
@@ -37,27 +40,65 @@ UniqueFd OpenDefinitions(int tracefs) {
       openat(tracefs, "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC));
 }
 
-// Returns whether one of `own_group` is still in use. The lock keeps this from
-// an event that another run has defined and is about to open.
-bool RemoveUnusedEvents(int tracefs, const std::string& own_group) {
-  const UniqueFd definitions = OpenDefinitions(tracefs);
-  flock(definitions.get(), LOCK_EX);
+std::string PathInTracefs(int tracefs, absl::string_view name) {
+  return absl::StrCat("/proc/self/fd/", tracefs, "/", name);
+}
+
+// 0 if there is no such event.
+uint64_t IdOfEvent(int tracefs, absl::string_view name) {
+  uint64_t id = 0;
+  const auto text =
+      ReadFile(PathInTracefs(tracefs, absl::StrCat("events/", name, "/id")));
+  return text.ok() && absl::SimpleAtoi(*text, &id) ? id : 0;
+}
+
+// Opens each event that any run of cairn has defined, on the task `tid`.
+std::map<std::string, UniqueFd> OpenAllEvents(int tracefs, uint32_t tid) {
   const std::string listing =
-      ReadFile(absl::StrCat("/proc/self/fd/", tracefs, "/uprobe_events"))
-          .value_or("");
-  std::set<absl::string_view> names;
+      ReadFile(PathInTracefs(tracefs, "uprobe_events")).value_or("");
+  std::map<std::string, UniqueFd> events;
   // Such as "p:GROUP/EVENT /bin/app:0x1234".
   for (const absl::string_view line :
        absl::StrSplit(listing, '\n', absl::SkipEmpty())) {
-    const absl::string_view name =
-        line.substr(0, line.find(' ')).substr(line.find(':') + 1);
-    if (absl::StartsWith(name, kGroupPrefix)) names.insert(name);
+    const std::string name(
+        line.substr(0, line.find(' ')).substr(line.find(':') + 1));
+    if (absl::StartsWith(name, kGroupPrefix) && !events.contains(name)) {
+      events[name] = OpenUprobeEvent(IdOfEvent(tracefs, name), tid);
+    }
   }
+  return events;
+}
+
+// Closes `holders` on the way. Returns whether an event of `own_group` is still
+// in use.
+//
+// Many kernels, asked to remove an event of several probes that is in use, free
+// those probes under their users and then crash. So this opens each event, and
+// removes it only if BPF finds that to be its one user. The lock keeps other
+// runs from opening it meanwhile.
+bool RemoveUnusedEvents(int tracefs, uint32_t tid, const std::string& own_group,
+                        std::vector<UniqueFd> holders = {}) {
+  const UniqueFd definitions = OpenDefinitions(tracefs);
+  if (TEMP_FAILURE_RETRY(flock(definitions.get(), LOCK_EX)) != 0) return false;
+  std::map<std::string, UniqueFd> events = OpenAllEvents(tracefs, tid);
+  // Only now, since it is slow to close an event's last user.
+  holders.clear();
+  if (events.empty()) return false;
+  const std::unique_ptr<event_users_bpf, decltype(&event_users_bpf__destroy)>
+      counter(event_users_bpf__open_and_load(), event_users_bpf__destroy);
+  if (counter == nullptr) return false;
   bool is_in_use = false;
-  for (const absl::string_view name : names) {
-    is_in_use |=
-        !WriteAll(definitions.get(), absl::StrCat("-:", name, "\n")).ok() &&
-        absl::StartsWith(name, own_group);
+  for (auto& [name, event] : events) {
+    if (!event.valid()) continue;
+    const uint64_t descriptor = event.get();
+    bpf_test_run_opts users{.sz = sizeof(users),
+                            .ctx_in = &descriptor,
+                            .ctx_size_in = sizeof(descriptor)};
+    bpf_prog_test_run_opts(bpf_program__fd(counter->progs.cairn_users), &users);
+    event.Reset();
+    if (users.retval == 1)
+      WriteAll(definitions.get(), absl::StrCat("-:", name, "\n")).IgnoreError();
+    is_in_use |= users.retval > 1 && absl::StartsWith(name, own_group);
   }
   return is_in_use;
 }
@@ -78,8 +119,9 @@ bool RemoveUnusedEvents(int tracefs, const std::string& own_group) {
   char byte = 0;
   if (read(lifeline, &byte, 1) != 0) _exit(1);
   // The kernel may still be closing the events of a cairn that was killed.
-  constexpr int kMostTries = 600;
-  for (int i = 0; i < kMostTries && RemoveUnusedEvents(tracefs, group); ++i) {
+  constexpr int kMostTries = 300;
+  for (int i = 0;
+       i < kMostTries && RemoveUnusedEvents(tracefs, /*tid=*/0, group); ++i) {
     usleep(50'000);
   }
   _exit(0);
@@ -103,6 +145,7 @@ UniqueFd OpenInherited(uint32_t type, uint64_t config, uint32_t tid,
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<UprobeEvents>> UprobeEvents::Open() {
+  SetUpLibbpfLog();
   std::unique_ptr<UprobeEvents> events(new UprobeEvents);
   ASSIGN_OR_RETURN(events->tracefs_, OpenTracefs(W_OK));
   events->definitions_ = OpenDefinitions(events->tracefs_.get());
@@ -126,8 +169,10 @@ absl::StatusOr<std::unique_ptr<UprobeEvents>> UprobeEvents::Open() {
 }
 
 UprobeEvents::~UprobeEvents() {
+  if (remover_ <= 0) return;
+  RemoveUnusedEvents(tracefs_.get(), remover_, group_, std::move(holders_));
   lifeline_.Reset();
-  if (remover_ > 0) TEMP_FAILURE_RETRY(waitpid(remover_, nullptr, 0));
+  TEMP_FAILURE_RETRY(waitpid(remover_, nullptr, 0));
 }
 
 absl::StatusOr<UprobeEvents::Event> UprobeEvents::Define(
@@ -142,15 +187,10 @@ absl::StatusOr<UprobeEvents::Event> UprobeEvents::Define(
                                  at_return ? 'r' : 'p', name, file, offset)),
         "cannot define a uprobe"));
   }
-  ASSIGN_OR_RETURN(const std::string text,
-                   ReadFile(absl::StrCat("/proc/self/fd/", tracefs_.get(),
-                                         "/events/", name, "/id")));
-  Event event{};
-  if (!absl::SimpleAtoi(text, &event.id))
-    return absl::InternalError("a uprobe has no ID");
-  event.holder = OpenUprobeEvent(event.id, remover_);
-  if (!event.holder.valid()) return UprobeError();
-  return event;
+  const uint64_t id = IdOfEvent(tracefs_.get(), name);
+  UniqueFd holder = OpenUprobeEvent(id, remover_);
+  if (!holder.valid()) return UprobeError();
+  return Event{id, holders_.emplace_back(std::move(holder)).get()};
 }
 
 UniqueFd OpenUprobeEvent(uint64_t id, uint32_t tid) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -17,21 +18,21 @@ namespace cairn {
 // task's children.
 //
 // A definition traps nobody until a perf event is opened on it. But it outlasts
-// its maker, and keeps its file's mount busy. So a child process waits for this
-// object to go, in whatever way cairn ends, and then removes the definitions.
-// It also removes those that other runs have left.
+// its maker, and keeps its file's mount busy. So in case cairn is killed, a
+// child process waits to remove the definitions. Both also remove those that
+// other runs have left.
 class UprobeEvents {
  public:
   struct Event {
     uint64_t id;  // For OpenUprobeEvent.
-    // One on the child process. An event that is open cannot be removed.
-    UniqueFd holder;
+    int holder;   // A perf event on it that traps no target, and lasts as this
+                  // object does.
   };
 
   static absl::StatusOr<std::unique_ptr<UprobeEvents>> Open();
   UprobeEvents(const UprobeEvents&) = delete;
   UprobeEvents& operator=(const UprobeEvents&) = delete;
-  // Every perf event and link must have been closed.
+  // The caller's perf events and links should have been closed.
   ~UprobeEvents();
 
   // One event, which any of these offsets in `file` sets off.
@@ -44,6 +45,7 @@ class UprobeEvents {
   UniqueFd tracefs_;
   UniqueFd definitions_;
   std::string group_;
+  std::vector<UniqueFd> holders_;
   int defined_ = 0;
   pid_t remover_ = -1;
   UniqueFd lifeline_;  // The remover waits for it to close.
