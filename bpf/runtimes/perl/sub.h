@@ -30,27 +30,37 @@ CAIRN_ROUTINE int perl_find_name(struct cairn_runtime_walk* walk,
   return walk->found.size < CAIRN_ABSURD_LENGTH;
 }
 
-// The key that holds a package's name, or 0.
+// Even memory that is in use cannot be read while a forked process is getting
+// its own copy of the page. That must not pass for a package without a name.
+#define PERL_UNREADABLE_PACKAGE 1
+
+// The key that holds a package's name, or 0 if it has none.
 CAIRN_ROUTINE uint64_t perl_package_name(struct cairn_runtime_walk* walk,
                                          uint64_t package) {
-  if (!walk) return 0;
+  if (!walk || package == 0) return 0;
   const struct cairn_perl_layout* layout = &walk->perl.layout;
   const uint64_t body =
       perl_body(walk, package, layout->hash_type, layout->hash_type);
-  if (body == 0 || !(cairn_field(walk->object, layout->value_flags) &
-                     layout->has_extra_flag)) {
+  if (body == 0) return PERL_UNREADABLE_PACKAGE;
+  if (!(cairn_field(walk->object, layout->value_flags) &
+        layout->has_extra_flag))
     return 0;
-  }
   uint64_t extra = body + layout->hash_extra;
   if (layout->hash_extra == 0) {
-    extra = cairn_field(walk->object, layout->value_array) +
-            8 * (cairn_peek(walk, body + layout->hash_last_bucket) + 1);
+    const uint64_t last = cairn_peek(walk, body + layout->hash_last_bucket);
+    if (last == 0) return PERL_UNREADABLE_PACKAGE;
+    extra = cairn_field(walk->object, layout->value_array) + 8 * (last + 1);
   }
-  cairn_copy_memory(walk, walk->object, layout->extra_name_count + 4, extra);
-  const uint64_t name = cairn_field(walk->object, layout->extra_name);
-  return (uint32_t)cairn_field(walk->object, layout->extra_name_count) == 0
-             ? name
-             : cairn_peek(walk, name);
+  if (!cairn_copy_memory(walk, walk->object, layout->extra_name_count + 4,
+                         extra)) {
+    return PERL_UNREADABLE_PACKAGE;
+  }
+  uint64_t name = cairn_field(walk->object, layout->extra_name);
+  const bool has_several =
+      (uint32_t)cairn_field(walk->object, layout->extra_name_count) != 0;
+  return has_several && !cairn_copy_memory(walk, &name, sizeof(name), name)
+             ? PERL_UNREADABLE_PACKAGE
+             : name;
 }
 
 // Points the definition at a sub's names, and fills in perl_walk for it.
@@ -76,7 +86,8 @@ CAIRN_ROUTINE uint64_t perl_read_sub(struct cairn_runtime_walk* walk,
       flags & layout->anonymous_flag || !(flags & layout->own_glob_flag);
   if (!(flags & layout->no_glob_flag)) {
     body = perl_body(walk, name, layout->glob_type, layout->glob_type);
-    cairn_copy_memory(walk, walk->object, layout->glob_package + 8, body);
+    if (!cairn_copy_memory(walk, walk->object, layout->glob_package + 8, body))
+      return 0;
     name = cairn_field(object, layout->glob_name);
     package = cairn_field(object, layout->glob_package);
   }
@@ -84,10 +95,13 @@ CAIRN_ROUTINE uint64_t perl_read_sub(struct cairn_runtime_walk* walk,
   const uint64_t hash = cairn_take_found(walk, CAIRN_NAME, 0);
   if (flags & layout->lexical_flag) {
     walk->definition.traits = PERL_LEXICAL_SUB;
-  } else if (perl_find_name(walk, perl_package_name(walk, package))) {
-    return cairn_take_found(walk, CAIRN_OWNER, hash);
+    return hash;
   }
-  return hash;
+  const uint64_t owner = perl_package_name(walk, package);
+  if (owner == 0) return hash;
+  return owner != PERL_UNREADABLE_PACKAGE && perl_find_name(walk, owner)
+             ? cairn_take_found(walk, CAIRN_OWNER, hash)
+             : 0;
 }
 
 CAIRN_INLINE uint64_t perl_site(const struct cairn_runtime_walk* walk,
