@@ -3,9 +3,11 @@
 import statistics
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import harness
+from bench_unwind import PYTHON_LOOP
 from harness import CAIRN, WORKLOADS, Command, Cost, figure, in_turns, median, ratio
 from recording import (DEPTH_30, bpf_nanoseconds_per_run, info, on_every_cpu, perf_record,
                        running)
@@ -27,22 +29,28 @@ def bpf_time() -> None:
     ratio("BPF time per sample, basic programs / full ones", basic, auto, "ns", at_most=1.5)
 
 
-def attach_to_folded(scratch: Path) -> None:
-    with running(DEPTH_30) as target:
+def to_folded(scratch: Path, command: Command, hertz: int, seconds: int,
+              call_graphs: list[str]) -> list[list[Cost]]:
+    """cairn's costs, and then perf's with each kind of call graph."""
+    with running(command) as target:
         def perf(call_graph: str) -> Cost:
             data = scratch / "perf.data"
-            record = harness.run([*perf_record(data), "--call-graph", call_graph, "-F", 4999,
-                                  "-p", target.pid, "--", "sleep", 2])
+            record = harness.run([*perf_record(data), "--call-graph", call_graph, "-F", hertz,
+                                  "-p", target.pid, "--", "sleep", seconds])
             report = harness.run(["perf", "report", "-i", data, "--stdio", "--no-children",
                                   "-g", "folded"])
-            assert "recurse;recurse" in report.out
+            assert report.out.count(";") > 10
             return replace(report, cpu=record.cpu + report.cpu,
                            peak_mb=max(record.peak_mb, report.peak_mb))
 
-        ours, fp, dwarf = in_turns(
-            lambda: harness.run([CAIRN, "record", "-F", 4999, "-d", 2, "-p", target.pid,
+        return in_turns(
+            lambda: harness.run([CAIRN, "record", "-F", hertz, "-d", seconds, "-p", target.pid,
                                  "-o", scratch / "out.folded"]),
-            lambda: perf("fp"), lambda: perf("dwarf"))
+            *(partial(perf, call_graph) for call_graph in call_graphs))
+
+
+def attach_to_folded(scratch: Path) -> None:
+    ours, fp, dwarf = to_folded(scratch, DEPTH_30, 4999, 2, ["fp", "dwarf"])
     name = "2 s at 4,999 Hz to folded stacks"
     ratio(f"CPU, {name} / perf -g", median(ours, "cpu"), median(fp, "cpu"), "s", at_most=0.5)
     ratio(f"CPU, {name} / perf dwarf", median(ours, "cpu"), median(dwarf, "cpu"), "s",
@@ -50,6 +58,16 @@ def attach_to_folded(scratch: Path) -> None:
     ratio("Peak memory, the same / perf dwarf", median(ours, "peak_mb"),
           median(dwarf, "peak_mb"), "MB", at_most=0.5)
     figure("Peak memory, the same", median(ours, "peak_mb"), "MB", at_most=30)
+
+
+def typical_to_folded(scratch: Path) -> None:
+    """A program as Debian ships it, at cairn's default rate."""
+    python: Command = ["/usr/bin/python3", "-c", PYTHON_LOOP.replace("200000", "10**9")]
+    ours, dwarf = to_folded(scratch, python, 999, 10, ["dwarf"])
+    ratio("CPU, 10 s of python3 at 999 Hz to folded stacks / perf dwarf", median(ours, "cpu"),
+          median(dwarf, "cpu"), "s")
+    ratio("Peak memory, the same / perf dwarf", median(ours, "peak_mb"),
+          median(dwarf, "peak_mb"), "MB")
 
 
 def start_up(scratch: Path) -> None:
@@ -127,6 +145,7 @@ def run(scratch: Path) -> None:
     bpf_time()
     cost_to_program(scratch)
     attach_to_folded(scratch)
+    typical_to_folded(scratch)
     start_up(scratch)
     size_and_losses(scratch)
     slowdown(scratch)

@@ -15,6 +15,7 @@
 #include "userspace/base/text.h"
 #include "userspace/cli/command.h"
 #include "userspace/cli/view_flags.h"
+#include "userspace/formats/folded/reader.h"
 #include "userspace/formats/html/html_writer.h"
 #include "userspace/formats/svg_writer.h"
 #include "userspace/profile/merge/merge_info.h"
@@ -50,9 +51,17 @@ void NoteUnlikeBuilds(const std::vector<std::string>& modules) {
 struct Input {
   std::string path;
   std::optional<std::string> window;  // "FROM..TO"
+  std::optional<std::string> sample_type;
 
   std::string name() const { return window ? path + " " + *window : path; }
 };
+
+bool HasTwoCounts(const std::string& path) {
+  if (path == "-") return false;  // It could not be read again.
+  const absl::StatusOr<Inputs> inputs = ReadInputs({path}, {});
+  return inputs.ok() &&
+         inputs->profile.info.imported.default_name == kLaterCounts;
+}
 
 // Says what, other than the program, may have changed the amounts.
 void WarnOfUnlikeAmounts(const Profile& before, const Profile& after,
@@ -89,7 +98,7 @@ class DiffCommand : public Command {
     flags.Argument("BEFORE", &before_.path, "A profile, or a folder of them");
     flags.Argument("AFTER", &after_path_,
                    "The one to compare with it (default, with --before and "
-                   "--after: the same)");
+                   "--after or for the output of difffolded.pl: the same)");
     flags.Option("-o,--output", "OUT", &output_,
                  "A red and blue flame graph if OUT ends in .html or .svg; "
                  "otherwise the table");
@@ -124,7 +133,9 @@ class DiffCommand : public Command {
     RETURN_IF_ERROR(SettleInputs());
     ASSIGN_OR_RETURN(Profile before, Load(before_));
     const Coverage earlier = view_flags_.coverage();
+    const Metric metric = *view_flags_.view().metric;
     ASSIGN_OR_RETURN(Profile after, Load(after_));
+    RETURN_IF_ERROR(CheckSameMeasure(before, metric, after));
     const Coverage later = view_flags_.coverage();
 
     ComparisonOptions options = {.absolute = absolute_ || limit};
@@ -134,7 +145,8 @@ class DiffCommand : public Command {
     }
     RETURN_IF_ERROR(CheckAlike(before, after, options.absolute));
     const View view = view_flags_.view().WithStates(picture.has_value());
-    std::string subject = SubjectOf(after, *view.metric);
+    std::string subject =
+        after_.sample_type ? "counts" : SubjectOf(after, *view.metric);
     const Comparison comparison(std::move(before), std::move(after), view,
                                 options);
     NoteUnlikeBuilds(comparison.unlike_builds());
@@ -191,8 +203,15 @@ class DiffCommand : public Command {
 
   absl::Status SettleInputs() {
     if (!after_path_ && !(before_.window && after_.window)) {
-      return UsageError(
-          "give two profiles, or two windows of one with --before and --after");
+      if (!HasTwoCounts(before_.path)) {
+        return UsageError(
+            "give two profiles, or two windows of one with --before and "
+            "--after");
+      }
+      before_.sample_type = kEarlierCounts;
+      after_.sample_type = kLaterCounts;
+      // What they would say of two counts is what this command is for.
+      view_flags_.inputs().messages.note = [](const std::string&) {};
     }
     after_.path = after_path_.value_or(before_.path);
     if (before_.path == "-" && after_.path == "-") {
@@ -221,16 +240,34 @@ class DiffCommand : public Command {
       view_flags_.inputs().from = bound(bounds[0]);
       view_flags_.inputs().to = bound(bounds[1]);
     }
+    if (input.sample_type) view_flags_.set_metric(*input.sample_type);
     absl::StatusOr<Profile> profile = view_flags_.Load({input.path}, {});
     if (!profile.ok() && input.window)
       return WithContext(profile.status(), *input.window);
     // That nothing is left on the heap is a result.
     if (profile.ok() && profile->samples.empty() &&
-        (!IsOfHeap(*view_flags_.view().metric) || input.window)) {
+        !IsOfHeap(*view_flags_.view().metric)) {
       return absl::FailedPreconditionError(input.name() +
                                            " has nothing to compare");
     }
     return profile;
+  }
+
+  // One name may stand for different things in two imported files.
+  absl::Status CheckSameMeasure(const Profile& before, Metric metric,
+                                const Profile& after) const {
+    const Measure earlier(before, metric);
+    const Measure later(after, view_flags_.view().metric);
+    if (earlier.metric() == later.metric() &&
+        (!IsImported(metric) || earlier.unit() == later.unit() ||
+         (earlier.is_time() && later.is_time()))) {
+      return absl::OkStatus();
+    }
+    return absl::FailedPreconditionError(
+        absl::StrCat(before_.path, " and ", after_.path,
+                     " mean different things by ", earlier.name(),
+                     "; 'cairn info' lists their sample types, and --metric "
+                     "takes NAME/UNIT"));
   }
 
   absl::Status CheckAlike(const Profile& before, const Profile& after,

@@ -26,8 +26,9 @@ class ExportCommand : public Command {
     view_flags_.Declare(flags);
     flags.Option("--binary", "PATH|BUILD_ID", &options_.binary,
                  "The build that profraw, llvm-sample or bolt is for");
-    flags.Option("--profraw-version", "8|10", &options_.profraw_version,
-                 "8 for LLVM 14 to 16; 10, the default, for LLVM 19");
+    flags.Option("--profraw-version", "8|9|10", &options_.profraw_version,
+                 "8 for LLVM 14 to 17, 9 for LLVM 18; 10, the default, for "
+                 "LLVM 19 and later");
     flags.Footer(
         "Examples:\n"
         "  cairn export -o flame.html profile.cairn\n"
@@ -37,8 +38,8 @@ class ExportCommand : public Command {
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const ExportFormat format, ChooseFormat());
     const int64_t version = options_.profraw_version.value_or(10);
-    if (version != 8 && version != 10) {
-      return UsageError("--profraw-version is 8 or 10");
+    if (version < 8 || version > 10) {
+      return UsageError("--profraw-version is 8, 9 or 10");
     }
     if (format.is_binary && output_ == "-" && isatty(STDOUT_FILENO)) {
       return UsageError(

@@ -14,7 +14,8 @@ class InfoCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Argument("FILE", &file_,
-                   "A raw profile, a pprof file, folded text, a folder, or - "
+                   "A raw profile, a pprof file, folded or perf script text, a "
+                   "folder, or - "
                    "(default: profile.cairn)");
     flags.Option("--json", "", &json_, "Print one JSON object");
     DeclarePeriod(flags, options_);

@@ -45,8 +45,9 @@ class MergeCommand : public Command {
     flags.Option("--skip-bad", "", &options_.skip_bad,
                  "Warn of an input that cannot be read, and go on without it");
     DeclarePeriod(flags, options_);
-    flags.Argument("FILE", &files_,
-                   "Raw profiles, pprof files, folded text, folders, or -");
+    flags.Argument(
+        "FILE", &files_,
+        "Raw profiles, pprof files, folded or perf script text, folders, or -");
     flags.Footer(
         "Counts stay exact; sample times are dropped. An OUT that ends like "
         "an\n"
@@ -66,9 +67,11 @@ class MergeCommand : public Command {
     uint64_t samples = 0;
     for (const Sample& sample : inputs.profile.samples) samples += sample.count;
     PrintNote(absl::StrCat(
-        "merged ", Counted(inputs.files, "profile", "profiles"), " (",
-        Counted(samples, "sample", "samples"), ") into ",
-        output_ == "-" ? "standard output" : output_,
+        "merged ", Counted(inputs.files, "profile", "profiles"),
+        samples == 0 && !inputs.profile.samples.empty()
+            ? ""
+            : " (" + Counted(samples, "sample", "samples") + ")",
+        " into ", output_ == "-" ? "standard output" : output_,
         inputs.skipped == 0 ? "" : "; skipped " + WithCommas(inputs.skipped)));
     return 0;
   }

@@ -35,7 +35,7 @@ std::string QuoteForShell(const std::string& path) {
 // The flags that show what a recording was made for, each with a space after
 // it.
 absl::string_view TellingFlags(const ProfileInfo& info, bool has_waits) {
-  if (!info.Get(Property::kAllocInterval).empty()) return "--metric live ";
+  if (info.traced_allocations()) return "--metric live ";
   if (!info.Get(Property::kWakers).empty()) return "--wakers ";
   return has_waits ? "--metric wall " : "";
 }

@@ -28,9 +28,11 @@ absl::Status CheckPatterns(absl::string_view flag,
 }  // namespace
 
 void ViewFlags::Declare(Flags& flags) {
-  flags.Option("--metric", "NAME", &metric_,
-               "What to measure: " + JoinMetricNames(", ") +
-                   " (default: the first of these that the profile has)");
+  flags.Option(
+      "--metric", "NAME", &metric_,
+      "What to measure: " + JoinMetricNames(", ") +
+          ", or a sample type of an imported file (default: that "
+          "file's own, or else the first of these that the profile has)");
   DeclareStacks(flags);
   flags.Option("--states", "", &view_.states,
                "End each wait in [blocked] or [runnable], as flame graphs do");
@@ -73,13 +75,6 @@ absl::StatusOr<Filter> ViewFlags::ParseFilter() const {
   Filter filter = filter_;
   RETURN_IF_ERROR(CheckPatterns("--focus", filter.focus));
   RETURN_IF_ERROR(CheckPatterns("--ignore", filter.ignore));
-  if (metric_) filter.metric = MetricNamed(*metric_);
-  if (metric_ && !filter.metric) {
-    std::string names = JoinMetricNames(", ");
-    names.replace(names.rfind(','), 1, " or");
-    return UsageError(
-        absl::StrCat("--metric is ", names, ", not '", *metric_, "'"));
-  }
   for (const std::string& list : pids_) {
     for (const absl::string_view word : absl::StrSplit(list, ',')) {
       if (!absl::SimpleAtoi(word, &filter.pids.emplace_back())) {
@@ -115,7 +110,7 @@ absl::StatusOr<SelectionOptions> ViewFlags::ToOptions() const {
   }
   return SelectionOptions{.inputs = inputs_,
                           .filter = std::move(filter),
-                          .metric = view_.metric,
+                          .metric = metric_,
                           .frames = *frames,
                           .wakers = wakers_,
                           .waker_threads = view_.threads};
@@ -133,15 +128,17 @@ absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
   PreferHugePages();
   ASSIGN_OR_RETURN(Selection selection, Select(files, std::move(options)));
   view_.metric = selection.metric;
+  if (!metric_) metric_ = MetricName(selection.profile.info, selection.metric);
   coverage_ = selection.coverage;
   return std::move(selection.profile);
 }
 
 void DeclareFiles(Flags& flags, std::vector<std::string>& files) {
   files = {kDefaultProfile};
-  flags.Argument("FILE", &files,
-                 "Raw profiles, pprof files, folded text, folders, or - "
-                 "(default: profile.cairn)");
+  flags.Argument(
+      "FILE", &files,
+      "Raw profiles, pprof files, folded or perf script text, folders, or - "
+      "(default: profile.cairn)");
 }
 
 void DeclarePeriod(Flags& flags, InputOptions& options) {

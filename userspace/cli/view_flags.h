@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -38,6 +39,8 @@ class ViewFlags {
 
   // The first Load settles its metric.
   const View& view() const { return view_; }
+  // As if --metric said so, for the Loads that follow.
+  void set_metric(std::string name) { metric_ = std::move(name); }
   // Of the last Load.
   const Coverage& coverage() const { return coverage_; }
   InputOptions& inputs() { return inputs_; }
@@ -46,7 +49,7 @@ class ViewFlags {
   absl::StatusOr<Filter> ParseFilter() const;
 
   View view_;
-  Filter filter_;  // Without what the next three hold.
+  Filter filter_;  // Without what the next two hold.
   std::vector<std::string> labels_;
   std::vector<std::string> pids_;
   std::optional<std::string> metric_;

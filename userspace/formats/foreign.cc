@@ -12,8 +12,8 @@ struct ForeignKind {
 
 constexpr ForeignKind kForeignKinds[] = {
     {"^(PERFILE2|2ELIFREP|PERFFILE)",
-     "a perf.data file; convert it with 'perf script -i FILE | "
-     "stackcollapse-perf.pl > out.folded'"},
+     "a perf.data file; give its text instead: 'perf script -i FILE | cairn "
+     "report -'"},
     {R"(^\x7fELF)",
      "an ELF binary, not a profile; profile it with 'cairn record -- PROGRAM'"},
     {R"(^\x81[rR]forpl\xff|^\xfflprofi\x81)",
@@ -54,15 +54,30 @@ constexpr ForeignKind kForeignKinds[] = {
     {R"(^(#.*\n)*\S+:\d+:\d+\r?\n \d)",
      "an LLVM sample profile, which has no stacks; read it with "
      "'llvm-profdata show --sample'"},
-    {R"(^(#.*\n)*.* \d+\.\d{6,9}: )",
-     "the output of 'perf script'; convert it with 'stackcollapse-perf.pl FILE "
-     "> out.folded'"},
+    {R"(^goroutine \d+ \[.*\]:)",
+     "Go's dump of its goroutines, not a pprof file; fetch the profile without "
+     "'?debug=2'"},
+    {R"(^(#.*\n)*.{0,40} [ 0-9a-f]{15}[0-9a-f]( |\r?\n))",
+     "the text of 'perf script' with neither times, events nor call graphs; "
+     "print it again without -F"},
     {R"(^(Attaching \d+ probe|\s*@\w*\[))",
      "the output of bpftrace; convert it with 'stackcollapse-bpftrace.pl FILE "
      "> out.folded'"},
 };
 
 }  // namespace
+
+absl::string_view DescribeLegacyPprof(absl::string_view head) {
+  static const LazyRE2 kHeading = {
+      R"(^(\xef\xbb\xbf)?\s*(heap profile: +\d+: |heap_v2/\d|\S+ profile: total \d+\r?(\n|$)|)"
+      R"(--- (mutex:|contention:|contentionz |heapz |growthz |threadz |symbol\r?\n)))",
+      RE2::Latin1};
+  return RE2::PartialMatch({head.data(), head.size()}, *kHeading)
+             ? "a profile in pprof's legacy text format; convert it with 'go "
+               "tool pprof -proto BINARY FILE > out.pb.gz', or fetch it "
+               "without '?debug=1'"
+             : "";
+}
 
 absl::string_view DescribeForeignFile(absl::string_view head) {
   for (const ForeignKind& kind : kForeignKinds) {

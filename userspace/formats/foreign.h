@@ -9,6 +9,10 @@ namespace cairn {
 // head is of no kind that we know.
 absl::string_view DescribeForeignFile(absl::string_view head);
 
+// The same for pprof's legacy text alone. It must be looked for first, since
+// "goroutine profile: total 4" is also a line of folded stacks.
+absl::string_view DescribeLegacyPprof(absl::string_view head);
+
 }  // namespace cairn
 
 #endif  // CAIRN_USERSPACE_FORMATS_FOREIGN_H_

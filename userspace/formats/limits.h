@@ -10,7 +10,11 @@ namespace cairn {
 
 inline constexpr size_t kMaxStackDepth = 65'536;
 inline constexpr size_t kMaxInlineDepth = 1'024;
-inline constexpr size_t kMaxFoldedLineBytes = size_t{16} << 20;
+inline constexpr size_t kMaxLineBytes = size_t{16} << 20;
+inline constexpr size_t kMaxBannerLines = 100;
+// Of one file. Each may take two of a profile's imported metrics.
+inline constexpr size_t kMaxSampleTypes = 64;
+inline constexpr size_t kMaxFramePatternBytes = size_t{16} << 10;
 inline constexpr size_t kMaxPprofBytes = size_t{1} << 30;
 inline constexpr size_t kMaxPprofRows = size_t{1} << 25;
 inline constexpr size_t kMaxPprofLabels = 65'536;

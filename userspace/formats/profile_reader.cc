@@ -8,23 +8,36 @@
 #include "userspace/formats/folded/reader.h"
 #include "userspace/formats/foreign.h"
 #include "userspace/formats/gzip.h"
+#include "userspace/formats/perf_script/reader.h"
 #include "userspace/formats/pprof/reader.h"
+#include "userspace/formats/text_lines.h"
 
 namespace cairn {
 namespace {
 
-absl::StatusOr<ProfileFile> Import(absl::string_view head, ByteSource& source) {
+// A header of comments may come before the first sample.
+constexpr size_t kPerfScriptHeadBytes = 256 << 10;
+
+absl::Status Import(absl::string_view head, ByteSource& source,
+                    const SampleHook& hook, ProfileFile& file) {
+  const Messages messages = {
+      [&](const std::string& text) { file.warnings.push_back(text); },
+      [&](const std::string& text) { file.notes.push_back(text); }};
   if (LooksLikePprof(head)) {
-    ASSIGN_OR_RETURN(Profile profile, ReadPprof(source));
-    return ProfileFile{std::move(profile), InputFormat::kPprof};
-  }
-  if (absl::StrContains(head.substr(0, head.find('\n')), '\0')) {
+    file.format = InputFormat::kPprof;
+    ASSIGN_OR_RETURN(file.profile, ReadPprof(source, messages));
+  } else if (absl::StrContains(head.substr(0, head.find('\n')), '\0')) {
     return absl::InvalidArgumentError(
-        "not a raw profile, a pprof file or folded stacks, to judge by the "
-        "bytes at offset 0");
+        "not a raw profile, a pprof file, folded stacks or the text of 'perf "
+        "script', to judge by the bytes at offset 0");
+  } else if (LooksLikePerfScript(PeekLines(source, kPerfScriptHeadBytes))) {
+    file.format = InputFormat::kPerfScript;
+    ASSIGN_OR_RETURN(file.profile, ReadPerfScript(source, hook, messages));
+  } else {
+    file.format = InputFormat::kFolded;
+    ASSIGN_OR_RETURN(file.profile, ReadFolded(source, messages));
   }
-  ASSIGN_OR_RETURN(Profile profile, ReadFolded(source));
-  return ProfileFile{std::move(profile), InputFormat::kFolded};
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -45,10 +58,21 @@ absl::StatusOr<ProfileFile> ProfileReader::Read(const SampleHook& hook) {
     return ProfileFile{std::move(raw.profile), InputFormat::kRaw, raw.version,
                        raw.ending, std::move(raw.warning)};
   }
-  absl::StatusOr<ProfileFile> file = Import(head, content());
-  if (file.ok() || !content().status().ok()) return file;
-  const absl::string_view foreign = DescribeForeignFile(head);
-  if (foreign.empty()) return file;
+  absl::string_view foreign = DescribeLegacyPprof(head);
+  if (foreign.empty()) {
+    ProfileFile file;
+    const absl::Status status = Import(head, content(), hook, file);
+    // What was skipped as a banner may be the head of another format.
+    const bool is_doubtful =
+        !status.ok() ||
+        (file.format != InputFormat::kPprof && !file.warnings.empty());
+    if (is_doubtful && content().status().ok())
+      foreign = DescribeForeignFile(head);
+    if (foreign.empty()) {
+      RETURN_IF_ERROR(status);
+      return file;
+    }
+  }
   return absl::InvalidArgumentError(absl::StrCat("it is ", foreign));
 }
 

@@ -1,60 +1,23 @@
 #include "userspace/formats/speedscope_writer.h"
 
-#include <algorithm>
-#include <map>
-#include <nlohmann/json.hpp>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "userspace/base/text.h"
 #include "userspace/formats/text_writer.h"
+#include "userspace/formats/thread_timelines.h"
 #include "userspace/profile/views/call_tree.h"
 #include "userspace/profile/views/display_names.h"
 
 namespace cairn {
 namespace {
 
-struct ThreadTimeline {
-  std::vector<uint32_t> samples;
-  uint64_t weight = 0;
-};
-
-// A thread that was renamed, or went through an exec, stays one thread.
-std::vector<ThreadTimeline> SplitByThread(
-    const Profile& profile, const std::vector<uint64_t>& weights) {
-  std::map<std::tuple<uint32_t, uint32_t, ThreadId>, ThreadTimeline> by_thread;
-  for (uint32_t i = 0; i < weights.size(); ++i) {
-    if (weights[i] == 0) continue;
-    const ThreadId id = profile.samples[SampleId(i)].thread;
-    const Thread& thread = profile.threads[id];
-    ThreadTimeline& timeline =
-        by_thread[{thread.pid, thread.tid, thread.tid == 0 ? id : ThreadId()}];
-    timeline.samples.push_back(i);
-    timeline.weight += weights[i];
-  }
-  std::vector<ThreadTimeline> timelines;
-  for (auto& [key, timeline] : by_thread) {
-    std::ranges::sort(timeline.samples, {}, [&](uint32_t i) {
-      return std::pair(profile.samples[SampleId(i)].time_ns, i);
-    });
-    timelines.push_back(std::move(timeline));
-  }
-  std::ranges::sort(timelines, {}, [](const ThreadTimeline& timeline) {
-    return std::pair(~timeline.weight, timeline.samples[0]);
-  });
-  // Speedscope refuses a file that has no profile.
-  if (timelines.empty()) timelines.emplace_back();
-  return timelines;
-}
-
 std::string NameOfTimeline(const Profile& profile,
                            const ThreadTimeline& timeline) {
   if (timeline.samples.empty()) return "no samples";
-  const Thread& thread =
-      profile
-          .threads[profile.samples[SampleId(timeline.samples.back())].thread];
+  const Thread& thread = timeline.LastThread(profile);
   if (IsAnonymous(thread)) return "all";
   std::string name = NameOfTask(profile, thread.process_name);
   if (thread.thread_name != thread.process_name) {
@@ -64,8 +27,12 @@ std::string NameOfTimeline(const Profile& profile,
   return absl::StrCat(name, " (pid ", thread.pid, ", tid ", thread.tid, ")");
 }
 
-std::string AsJsonString(const std::string& text) {
-  return nlohmann::json(text).dump();
+absl::string_view SpeedscopeUnit(const Measure& measure) {
+  for (const char* unit :
+       {"nanoseconds", "microseconds", "milliseconds", "seconds"}) {
+    if (NanosPerUnit(unit) == NanosPerUnit(measure.unit())) return unit;
+  }
+  return measure.is_bytes() ? "bytes" : "none";
 }
 
 void WriteTimelineStacks(const CallTree& tree, const ThreadTimeline& timeline,
@@ -90,33 +57,31 @@ absl::Status WriteSpeedscope(const Profile& profile, const View& view,
                              ByteSink& sink) {
   const Measure measure(profile, view.metric);
   const CallTree tree = BuildCallTree({&profile}, view);
-  std::vector<uint64_t> weights;
-  for (const Sample& sample : profile.samples) {
-    weights.push_back(measure.AmountOf(sample));
-  }
-  weights = measure.ToUnits(std::move(weights));
+  const std::vector<uint64_t> weights =
+      measure.ToUnits(AmountsOfSamples(profile, measure));
+  std::vector<ThreadTimeline> timelines = SplitByThread(profile, weights);
+  // Speedscope refuses a file that has no profile.
+  if (timelines.empty()) timelines.emplace_back();
 
   TextWriter out(sink);
   out.Write(
       R"({"$schema":"https://www.speedscope.app/file-format-schema.json",)",
       R"("exporter":"cairn","activeProfileIndex":0,"name":)",
-      AsJsonString(TitleOf(profile)), R"(,"shared":{"frames":[)");
+      JsonString(TitleOf(profile)), R"(,"shared":{"frames":[)");
   const char* comma = "";
   for (const CallTree::Name& name : tree.names) {
-    out.Write(std::exchange(comma, ","), R"({"name":)",
-              AsJsonString(name.text));
-    if (!name.file.empty()) out.Write(R"(,"file":)", AsJsonString(name.file));
+    out.Write(std::exchange(comma, ","), R"({"name":)", JsonString(name.text));
+    if (!name.file.empty()) out.Write(R"(,"file":)", JsonString(name.file));
     if (name.line != 0) out.Write(R"(,"line":)", name.line);
     out.Write("}");
   }
   out.Write(R"(]},"profiles":[)");
   comma = "";
-  for (const ThreadTimeline& timeline : SplitByThread(profile, weights)) {
+  for (const ThreadTimeline& timeline : timelines) {
     out.Write(std::exchange(comma, ","), R"({"type":"sampled","name":)",
-              AsJsonString(NameOfTimeline(profile, timeline)), R"(,"unit":")",
-              measure.is_time() || measure.is_bytes() ? measure.unit() : "none",
-              R"(","startValue":0,"endValue":)", timeline.weight,
-              R"(,"samples":[)");
+              JsonString(NameOfTimeline(profile, timeline)), R"(,"unit":")",
+              SpeedscopeUnit(measure), R"(","startValue":0,"endValue":)",
+              timeline.weight, R"(,"samples":[)");
     WriteTimelineStacks(tree, timeline, out);
     out.Write(R"(],"weights":[)");
     const char* separator = "";

@@ -114,6 +114,7 @@ absl::Status DrawFlameGraph(const CallTree& tree, const Measure& measure,
   for (const SvgBox& box : boxes) rows = std::max(rows, box.depth + 1);
   const int64_t floor = kHeadingHeight + int64_t{rows} * kBoxHeight;
 
+  const std::string unit = EscapeXml(std::string(measure.unit()));
   TextWriter out(sink);
   out.Write(absl::StrFormat(
       R"(<?xml version="1.0" encoding="UTF-8"?>
@@ -125,7 +126,8 @@ absl::Status DrawFlameGraph(const CallTree& tree, const Measure& measure,
 )",
       kPictureWidth, floor + kPictureMargin, kPictureMargin,
       EscapeXml(FitLetters(title, 0.7 * kPictureWidth)),
-      MetricName(measure.metric()), measure.FormatWithUnit(totals[0]), legend));
+      EscapeXml(measure.name()), EscapeXml(measure.FormatWithUnit(totals[0])),
+      legend));
   for (const SvgBox& box : boxes) {
     const std::string& name = tree.text(box.node);
     const int64_t top = floor - (box.depth + int64_t{1}) * kBoxHeight;
@@ -135,10 +137,10 @@ absl::Status DrawFlameGraph(const CallTree& tree, const Measure& measure,
       absl::StrAppend(&painted.remark, "; ", EscapeXml(source));
     out.Write(absl::StrFormat(
         R"(<g><title>%s (%s %s, %.2f%%%s)</title><rect x="%.1f" y="%d" width="%.1f" height="%d" fill="#%06x"/>)",
-        EscapeXml(name), WithCommas(measure.ToUnits(totals[box.node])),
-        measure.unit(), Percent(totals[box.node], totals[0]), painted.remark,
-        box.left, top, box.width > 2 ? box.width - 0.6 : box.width,
-        kBoxHeight - 1, painted.color));
+        EscapeXml(name), WithCommas(measure.ToUnits(totals[box.node])), unit,
+        Percent(totals[box.node], totals[0]), painted.remark, box.left, top,
+        box.width > 2 ? box.width - 0.6 : box.width, kBoxHeight - 1,
+        painted.color));
     if (const std::string label = FitLetters(name, box.width - 6);
         !label.empty()) {
       out.Write(absl::StrFormat(R"(<text x="%.1f" y="%d">%s</text>)",

@@ -126,13 +126,15 @@ struct Sample {
   StopReason waker_stop_reason = CAIRN_STOP_UNKNOWN;
   uint32_t cpu = kNoCpu;
   int64_t time_ns =
-      kNoTime;  // Since the profile's start. Of a wait: its start.
-  uint64_t count = 1;
+      kNoTime;         // Since the profile's start. Of a wait: its start.
+  uint64_t count = 1;  // 0 if an imported file gave only a weight.
   uint64_t weight = 0;
   // Of a wait: the thread that ended it, and where that was at the time.
   ThreadId waker = kNoWaker;
   StackId waker_stack;
 
+  // For rough shares, where a row without a count must not vanish.
+  uint64_t count_or_one() const { return count == 0 ? 1 : count; }
   bool has_waker() const { return waker != kNoWaker; }
   // Each gives all ids of its type, the waker's too, the value `to(id)`.
   template <typename To>

@@ -76,6 +76,7 @@ class InternTable {
 
   uint32_t size() const { return values_.size(); }
   bool empty() const { return values_.empty(); }
+  const std::vector<Value>& rows() const { return values_; }
   auto begin() const { return values_.begin(); }
   auto end() const { return values_.end(); }
 

@@ -21,9 +21,8 @@ inline constexpr auto kMetrics = [] {
 }();
 
 // As --metric spells it.
-inline absl::string_view MetricName(Metric metric) {
-  return RowOf(metric).name;
-}
+std::string MetricName(const ProfileInfo& info, Metric metric);
+// Of cairn's own metrics.
 std::optional<Metric> MetricNamed(absl::string_view name);
 
 // "cpu|off-cpu|..."
@@ -32,8 +31,15 @@ std::string JoinMetricNames(absl::string_view separator);
 bool HasSamplesOf(const Profile& profile, Metric metric);
 // Whether the profile has all that `metric` is made of.
 bool OffersMetric(const Profile& profile, Metric metric);
-// CPU, unless the profile has samples of other kinds alone.
+// All that it does: cairn's own, and then the imported ones.
+std::vector<Metric> MetricsOf(const Profile& profile);
+// What an imported file says, or else the first that it has samples of.
 Metric DefaultMetric(const Profile& profile);
+
+// Waits and allocations end in the same few library functions, whatever the
+// program does, so tables count them further out; see
+// query/frames/own_frames.h. Another tool's are counted as that tool would.
+bool EndsInLibrary(const ProfileInfo& info, SampleKind kind);
 
 inline constexpr uint64_t kDefaultAllocInterval = 512 << 10;
 // The mean number of bytes between two sampled allocations. Where a profile
@@ -41,28 +47,30 @@ inline constexpr uint64_t kDefaultAllocInterval = 512 << 10;
 uint64_t AllocIntervalOf(const ProfileInfo& info);
 
 // Turns one profile's samples into the numbers that views show: samples for
-// cpu, microseconds for off-cpu and wall, bytes for alloc, and so on. Views add
-// up exact amounts and divide last.
+// cpu, microseconds for off-cpu and wall, bytes for alloc, and the file's own
+// unit for an imported type. Views add up exact amounts and divide last.
 class Measure {
  public:
   // Without a metric, the profile's default.
   Measure(const Profile& profile, std::optional<Metric> metric);
 
   Metric metric() const { return metric_; }
-  bool is_time() const { return RowOf(metric_).sum == Sum::kTime; }
-  bool is_bytes() const { return RowOf(metric_).sum == Sum::kBytes; }
+  const std::string& name() const { return name_; }
+  // Whether amounts are nanoseconds. Those of cpu are, if a file gave CPU time
+  // and no number of samples.
+  bool is_time() const { return is_time_; }
+  bool is_bytes() const { return unit_ == "bytes"; }
+  bool has_waits() const { return MetricCounts(metric_, SampleKind::kBlocked); }
   // Whether CPU samples differ in weight, as after a merge of several rates.
-  bool mixes_rates() const {
-    return by_weight_ && RowOf(metric_).sum == Sum::kSamples;
-  }
-  // Such as "samples" or "microseconds".
-  absl::string_view unit() const { return RowOf(metric_).unit; }
+  bool mixes_rates() const { return mixes_rates_; }
+  // Such as "samples" or "microseconds". Printable.
+  absl::string_view unit() const { return unit_; }
 
   // 0 for a sample of another metric.
   uint64_t AmountOf(const Sample& sample) const {
     if (!MetricCounts(metric_, sample.kind)) return 0;
-    if (!by_weight_) return sample.count;
-    return sample.weight != 0 || !mixes_rates()
+    if (sample.kind == SampleKind::kFraction) return AmountOfFraction(sample);
+    return by_weight_ || (mixes_rates_ && sample.weight != 0)
                ? sample.weight
                : sample.count * amount_per_unit_;
   }
@@ -74,18 +82,26 @@ class Measure {
   // Each one's remainder goes to the next, so that the sum is right too.
   std::vector<uint64_t> ToUnits(std::vector<uint64_t> amounts) const;
 
-  // "1,234", "1.23 s" or "1.23 MB".
+  // "1,234", "7.5", "1.23 s" or "1.23 MB".
   std::string Format(uint64_t amount) const;
   // "1,234 samples", "1.23 s" or "1.23 MB".
   std::string FormatWithUnit(uint64_t amount) const;
 
  private:
+  void SurveyCpuSamples(const Profile& profile);
+  uint64_t AmountOfFraction(const Sample& sample) const;
+
   Metric metric_;
+  std::string name_;
+  std::string unit_;
+  bool is_time_ = false;
   bool by_weight_ = false;
+  bool mixes_rates_ = false;
+  bool has_fractions_ = false;
   uint64_t amount_per_unit_ = 1;
 };
 
-// "1.23 s", "45.6 ms" or "789 us".
+// "1.23 s", "45.6 ms", "789 us" or "12 ns".
 std::string FormatDuration(uint64_t nanoseconds);
 // "1.23 GB", "45.6 MB", "7.8 kB" or "90 B".
 std::string FormatBytes(uint64_t bytes);

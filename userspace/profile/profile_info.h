@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "userspace/profile/imported_types.h"
 
 namespace cairn {
 
@@ -19,7 +20,7 @@ enum class Property {
   kWaitThresholdUs,
   kWakers,
   kAllocInterval,  // In bytes.
-  kCounts,  // What an imported profile's samples stand for, such as bytes.
+  kCounts,  // In old files: what imported CPU samples stand for, such as bytes.
 };
 
 enum class Counter {
@@ -56,6 +57,10 @@ const char* KeyOf(Property property);
 const char* KeyOf(Counter counter);
 const char* KeyOf(LossCause cause);
 
+// The event of a profile that does not say what it counts. Its CPU samples have
+// no weight, and it merges with any other.
+inline constexpr char kUnknownEvent[] = "samples";
+
 // What holds for a profile as a whole. The maps are keyed by text, so that what
 // a later release adds survives a merge; code uses the enums above.
 struct ProfileInfo {
@@ -68,6 +73,11 @@ struct ProfileInfo {
   // Whether naming was put off, by --no-symbolize.
   bool awaits_names() const;
   void set_awaits_names(bool awaits);
+
+  // Whether `record --alloc` made it.
+  bool traced_allocations() const {
+    return !Get(Property::kAllocInterval).empty();
+  }
 
   bool event_is_time() const { return event_unit == "nanoseconds"; }
 
@@ -84,6 +94,7 @@ struct ProfileInfo {
   std::map<std::string, uint64_t> lost;
   // Other totals that add up in a merge.
   std::map<std::string, uint64_t> counters;
+  ImportedTypes imported;
 
   bool operator==(const ProfileInfo&) const = default;
 };

@@ -23,7 +23,16 @@ enum class SampleKind : uint8_t {
   kLive = 5,       // One that had not been freed by the end.
   kAllocatedObjects = 6,
   kLiveObjects = 7,
+  kFraction = 8,  // The ".5" of a count of 7.5 CPU samples in folded text.
 };
+
+// Kinds and metrics with these numbers mean what ProfileInfo::imported says.
+// Each such metric is the sum of the weights of the kind with its number.
+inline constexpr int kFirstImported = 128;
+inline constexpr int kMostImported = 128;
+
+// The weight of a fraction that would be a whole sample.
+inline constexpr uint64_t kWholeSample = 1'000'000'000;
 
 // What a sample's weight is.
 enum class Weight {
@@ -32,6 +41,7 @@ enum class Weight {
   kWait,   // The nanoseconds that its thread waited, from the sample's time on.
   kCount,  // The same as its count.
   kHeap,   // The bytes, or the blocks, that it stands for.
+  kFraction,  // Its part of kWholeSample.
 };
 
 struct SampleKindRow {
@@ -56,11 +66,12 @@ inline constexpr SampleKindRow kSampleKinds[] = {
      "alloc_objects", true},
     {SampleKind::kLiveObjects, "live_objects", Weight::kHeap, "live_objects",
      true},
+    {SampleKind::kFraction, "fraction", Weight::kFraction, "", true},
 };
 inline constexpr size_t kSampleKindCount = std::size(kSampleKinds);
 
 // What a view measures: a sum over the samples of some kinds.
-enum class Metric {
+enum class Metric : uint8_t {
   kCpu,
   kOffCpu,
   kWall,
@@ -73,11 +84,12 @@ enum class Metric {
 
 // How a metric's samples are summed and printed.
 enum class Sum {
-  kSamples,  // Counts; or weights, if they were taken at several rates.
-  kTime,     // Weights in nanoseconds, printed as a duration.
-  kCount,    // Counts.
-  kBytes,    // Weights, printed as a size.
-  kObjects,  // Weights.
+  kSamples,   // Counts; or weights, if they were taken at several rates.
+  kTime,      // Weights in nanoseconds, printed as a duration.
+  kCount,     // Counts.
+  kBytes,     // Weights, printed as a size.
+  kObjects,   // Weights.
+  kImported,  // Weights, printed as their unit suggests.
 };
 
 constexpr uint64_t KindBits(std::initializer_list<SampleKind> kinds) {
@@ -105,11 +117,12 @@ struct MetricRow {
 inline constexpr char kNoAllocations[] =
     "the profile has no allocations; record with --alloc";
 
-// A profile's default is the first that it has samples of.
+// Unless an imported file names one, a profile's default is the first that it
+// has samples of.
 inline constexpr MetricRow kMetricRows[] = {
     {.metric = Metric::kCpu,
      .name = "cpu",
-     .kinds = KindBits({SampleKind::kCpu}),
+     .kinds = KindBits({SampleKind::kCpu, SampleKind::kFraction}),
      .sum = Sum::kSamples,
      .unit = "samples",
      .count_column = "samples",
@@ -193,8 +206,19 @@ constexpr const SampleKindRow& RowOf(SampleKind kind) {
   return kSampleKinds[static_cast<size_t>(kind)];
 }
 
+constexpr bool IsImported(Metric metric) {
+  return static_cast<int>(metric) >= kFirstImported;
+}
+
+constexpr bool IsImported(SampleKind kind) {
+  return IsImported(static_cast<Metric>(kind));
+}
+
+inline constexpr MetricRow kImportedMetricRow = {.sum = Sum::kImported};
+
 constexpr const MetricRow& RowOf(Metric metric) {
-  return kMetricRows[static_cast<size_t>(metric)];
+  return IsImported(metric) ? kImportedMetricRow
+                            : kMetricRows[static_cast<size_t>(metric)];
 }
 
 constexpr bool IsWait(SampleKind kind) {
@@ -213,14 +237,9 @@ constexpr bool IsRepeat(SampleKind kind) {
   return IsKnown(kind) && RowOf(kind).is_repeat;
 }
 
-// Such stacks end in the same few library functions, whatever the program does.
-// Tables count them further out; see query/frames/own_frames.h.
-constexpr bool EndsInLibrary(SampleKind kind) {
-  return IsWait(kind) || IsOfHeap(kind);
-}
-
 // Whether samples of `kind` add to `metric`.
 constexpr bool MetricCounts(Metric metric, SampleKind kind) {
+  if (IsImported(metric)) return kind == static_cast<SampleKind>(metric);
   return IsKnown(kind) && (RowOf(metric).kinds & KindBits({kind})) != 0;
 }
 

@@ -11,7 +11,9 @@
 #include "userspace/formats/pprof/writer.h"
 #include "userspace/formats/profile_reader.h"
 #include "userspace/formats/raw/writer.h"
+#include "userspace/profile/columns.h"
 #include "userspace/profile/merge/merge.h"
+#include "userspace/profile/whole_counts.h"
 
 namespace cairn::fuzz {
 
@@ -39,8 +41,16 @@ inline void Exercise(absl::string_view bytes) {
   StringSink sink;
   Require(WriteFolded(profile, {}, sink).ok());
   Require(!EncodePprof(profile).empty());
+  const auto ignore = [](const std::string&) {};
+  for (const SampleColumn& column : ColumnsOf(profile)) {
+    Profile chosen = profile;
+    const View view{KeepColumn(column.type.MetricName(), chosen)};
+    Require(view.metric && WriteFolded(chosen, view, sink).ok());
+  }
+  Profile whole = profile;
+  MakeCountsWhole(whole);
+  Require(!HasFractions(whole));
   if (const auto samples = SamplesOfBinary(profile, {}, {}); samples.ok()) {
-    const auto ignore = [](const std::string&) {};
     WriteProfraw(*samples, ProfrawVersion::k10, ignore, sink).IgnoreError();
     WriteLlvmSample(*samples, ignore, sink).IgnoreError();
     WriteBolt(*samples, ignore, sink).IgnoreError();

@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   writer.Add(ChunkKind::kSamples, {"\1\0\1\0\0\0\0\1\1", 9});
   cairn::ByteReader in({reinterpret_cast<const char*>(data), size});
   while (in.remaining() >= 2) {
-    const auto kind = static_cast<ChunkKind>(in.U8() % 16);
+    const auto kind = static_cast<ChunkKind>(in.U8() % 17);
     const size_t length = in.U8();
     writer.Add(kind, in.Bytes(std::min(length, in.remaining())));
   }

@@ -8,6 +8,7 @@
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "tests/support/subprocess.h"
+#include "tests/unit/formats/pprof_sketch.h"
 #include "tests/unit/formats/test_profiles.h"
 #include "userspace/base/clock.h"
 #include "userspace/formats/gzip.h"
@@ -176,6 +177,78 @@ TEST_F(FileArguments, OneBadInputIsNamedAndFailsTheMergeUnlessSkipped) {
   }
   EXPECT_EQ(Cairn({"merge", "--skip-bad", "-o", out, dir_ / "b.cairn"}).status,
             1);
+}
+
+TEST_F(FileArguments, DiffComparesTheTwoCountsOfOneFile) {
+  const std::string file =
+      dir_.Write("two.folded", "main;a 1000 3000\nmain;b 3000 1000\n");
+  const Outcome shown = Cairn({"export", file});
+  EXPECT_EQ(shown.out, "main;a 3000\nmain;b 1000\n");
+  EXPECT_THAT(shown.err, HasSubstr("two counts, as difffolded.pl writes"));
+  const Outcome compared = Cairn({"diff", "--fail-above", "5", file});
+  EXPECT_EQ(compared.status, 3);
+  EXPECT_THAT(compared.out, testing::ContainsRegex("[+]50.00% +grew +a"));
+  EXPECT_EQ(Cairn({"diff", dir_ / "a.cairn"}).status, 2);
+}
+
+TEST_F(FileArguments, FractionsAreShownAsTheyAreAndExportedWhole) {
+  const std::string text = "main;a 7.5\nmain;b 2.5\n";
+  EXPECT_THAT(Cairn({"report", "-"}, text).out,
+              testing::AllOf(HasSubstr("cpu: 10 samples"),
+                             testing::ContainsRegex("75.00% +7.5  a")));
+  const Outcome exported = Cairn({"export", "-"}, text);
+  EXPECT_EQ(exported.out, "main;a 75\nmain;b 25\n");
+  EXPECT_THAT(exported.err, HasSubstr("multiplied by 10,"));
+}
+
+TEST_F(FileArguments, DiffJudgesBytesByTheSamplesBehindThem) {
+  const auto heap = [&](const char* name, int64_t bytes) {
+    return dir_.Write(name, PprofSketch{{"inuse_space/bytes"},
+                                        {{"a", {bytes}}, {"b", {10 << 20}}},
+                                        "space/bytes",
+                                        512 << 10}
+                                .Bytes());
+  };
+  const Arguments gate = {"diff", "--fail-above", "1",
+                          heap("old.pb", 10 << 20)};
+  // Two more samples of forty are noise, though they are a million bytes.
+  EXPECT_EQ(Cairn(gate + Arguments{heap("same.pb", 11 << 20)}).status, 0);
+  EXPECT_EQ(Cairn(gate + Arguments{heap("leak.pb", 80 << 20)}).status, 3);
+}
+
+TEST_F(FileArguments, DiffMatchesSampleTypesByName) {
+  const std::string before = dir_.Write(
+      "old.pb",
+      PprofSketch{{"other/count", "gc/milliseconds"}, {{"a", {1, 2000}}}}
+          .Bytes());
+  const auto after = [&](const char* type) {
+    return dir_.Write(
+        "new.pb", PprofSketch{{type, "other/count"}, {{"a", {3, 1}}}}.Bytes());
+  };
+  EXPECT_THAT(Cairn({"diff", "--absolute", before, after("gc/seconds")}).out,
+              HasSubstr("from 2.00 s to 3.00 s"));
+  EXPECT_THAT(Cairn({"diff", before, after("gc/bytes")}).err,
+              HasSubstr("mean different things by gc"));
+}
+
+TEST_F(FileArguments, MetricNamesTheSampleTypesThatThereAre) {
+  const std::string file = dir_.Write(
+      "in.pb",
+      PprofSketch{{"<b>/<i>", "goroutine/count"}, {{"a", {1, 2}}}}.Bytes());
+  EXPECT_THAT(Cairn({"report", file}).err,
+              HasSubstr("--metric also takes <b>"));
+  for (const auto& [metric, status] : {std::pair("cpu", 1), {"nothing", 2}}) {
+    const Outcome refused = Cairn({"report", "--metric", metric, file});
+    EXPECT_EQ(refused.status, status);
+    EXPECT_THAT(refused.err, HasSubstr("sample types: <b>, goroutine"));
+  }
+  for (const char* format : {"svg", "html"}) {
+    const Outcome drawn =
+        Cairn({"export", "-f", format, "--metric", "<b>", file});
+    EXPECT_THAT(drawn.out, testing::ContainsRegex("(&lt;|u003c)i"));
+    EXPECT_THAT(drawn.out,
+                testing::Not(testing::ContainsRegex("[ \"]<[bi]>[:,\"]")));
+  }
 }
 
 TEST(SecondReader, ReadsTheGoldenFile) {

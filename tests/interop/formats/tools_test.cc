@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "tests/support/expectations.h"
 #include "tests/support/folded.h"
@@ -104,6 +105,19 @@ class RealTools : public testing::Test {
     return total;
   }
 
+  void ExpectProfdataReads(const std::string& tool, const std::string& flag) {
+    Compile("");
+    Record();
+    Sh(absl::StrCat("cairn export --binary mixer -o a.profraw a.cairn ", flag));
+    EXPECT_THAT(Sh(absl::StrCat(tool, " show --binary-ids a.profraw")),
+                HasSubstr("Binary IDs: \n" + BuildId() + "\n"));
+    const std::string merged =
+        Sh(absl::StrCat(tool, " merge -o m.profdata a.profraw a.profraw; ",
+                        tool, " show --all-functions m.profdata"));
+    EXPECT_THAT(merged, HasSubstr("_Z5Heavyjl:"));
+    EXPECT_EQ(SumOf(R"(Function count: (\d+))", merged), 2 * SamplesInMixer());
+  }
+
   Folded Stacks(const std::string& name) { return Folded::Export(dir_ / name); }
 
   // A start-up stub may be sampled, and left out for want of a symbol.
@@ -188,20 +202,56 @@ TEST_F(RealTools, GoPprofMergesTwoRunsIntoOneMapping) {
 }
 
 TEST_F(RealTools, LlvmProfdataShowsAndMergesProfraw) {
-  Compile("");
-  Record();
-  for (const auto& [tool, flag] :
-       {std::pair("llvm-profdata-14", "--profraw-version 8"),
-        {"llvm-profdata-19", ""}}) {
-    Sh(absl::StrCat("cairn export --binary mixer -o a.profraw a.cairn ", flag));
-    EXPECT_THAT(Sh(absl::StrCat(tool, " show --binary-ids a.profraw")),
-                HasSubstr("Binary IDs: \n" + BuildId() + "\n"));
-    const std::string merged =
-        Sh(absl::StrCat(tool, " merge -o m.profdata a.profraw a.profraw; ",
-                        tool, " show --all-functions m.profdata"));
-    EXPECT_THAT(merged, HasSubstr("_Z5Heavyjl:"));
-    EXPECT_EQ(SumOf(R"(Function count: (\d+))", merged), 2 * SamplesInMixer());
+  ExpectProfdataReads("llvm-profdata-14", "--profraw-version 8");
+  ExpectProfdataReads("llvm-profdata-19", "");
+}
+
+TEST_F(RealTools, Llvm18ReadsProfrawVersion9) {
+  if (Shell("command -v micromamba").status != 0) {
+    GTEST_SKIP() << "needs micromamba, since Debian has no LLVM 18";
   }
+  ExpectProfdataReads(absl::StrCat("$(", SourcePath("scripts/conda-env"),
+                                   " llvm-18 llvm-tools=18)/bin/llvm-profdata"),
+                      "--profraw-version 9");
+}
+
+TEST_F(RealTools, PerfScriptTextHasWhatPerfReports) {
+  REQUIRE(Shell("command -v perf").status == 0, "perf");
+  Compile("-g", "'my mixer 2'");
+  Sh("perf record -q -N -F 499 -e page-faults -e cpu-clock --call-graph dwarf "
+     "-o perf.data './my mixer 2' 5000000");
+  const std::string report =
+      Sh("perf report --stdio -n --no-children -g none "
+         "--no-inline --sort symbol");
+  const std::string of_clock = report.substr(report.find("'cpu-clock"));
+  const uint64_t samples = SumOf(R"(% +(\d+) +\[)", of_clock);
+  ASSERT_GT(samples, 20) << report;
+
+  // The pipe that the message gives.
+  std::string pipe;
+  ASSERT_TRUE(
+      RE2::PartialMatch(Sh("! cairn report perf.data"), "'(perf .*)'", &pipe));
+  EXPECT_EQ(SumOf(R"(^cpu: (\d+) samples of cpu-clock at 499 Hz)",
+                  Sh("FILE=perf.data; " +
+                     absl::StrReplaceAll(pipe, {{"FILE", "$FILE"}}))),
+            samples);
+  for (const char* layout : {"", "--header --ns -F +pid,+misc", "-G",
+                             "-F comm,tid,event,ip,sym,dso"}) {
+    SCOPED_TRACE(layout);
+    Sh(absl::StrCat("perf script ", layout, " > perf.txt"));
+    const Folded stacks = Folded::Export(dir_ / "perf.txt", {"--no-inline"});
+    EXPECT_EQ(stacks.Count("my mixer 2"), samples);
+    EXPECT_EQ(stacks.Matching(";Heavy$").Total(),
+              SumOf(R"((\d+) +\[\.\] Heavy)", of_clock));
+  }
+  Sh("perf script > perf.txt");
+  EXPECT_GT(Folded::Export(dir_ / "perf.txt", {"--annotate"})
+                .Matching(R"(;main;Heavy;Scramble_\[i\]$)")
+                .Total(),
+            0);
+  EXPECT_EQ(
+      Folded::Export(dir_ / "perf.txt", {"--metric", "page-faults"}).Total(),
+      SumOf(R"((?s)'page-faults.*?approx\.\): (\d+))", report));
 }
 
 TEST_F(RealTools, ClangRunsFewerInstructionsWithAnLlvmSampleProfile) {

@@ -145,7 +145,7 @@ TEST_F(ViewCommandsTest, ErrorsNameTheirCause) {
       {{"export", "-o", folder_ / "x.png", plain}, 2, "names no format"},
       {{"export", "--focus", "(", plain}, 2, "--focus needs a regular"},
       {{"export", "--pid", "x", plain}, 2, "--pid needs numbers"},
-      {{"report", "--metric", "heat", plain}, 2, "not 'heat'"},
+      {{"report", "--metric", "heat", plain}, 2, "no metric 'heat'"},
       {{"report", "--top", "-1", plain}, 2, "--top needs"},
       {{"report", "--top", "1.5", plain}, 2, "'1.5' is not a whole number"},
       {{"report", "--to", "", plain}, 2, "--to: '' is not a number"},

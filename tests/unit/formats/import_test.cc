@@ -1,6 +1,8 @@
 #include <filesystem>
+#include <map>
 #include <protozero/pbf_writer.hpp>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +14,8 @@
 #include "userspace/formats/limits.h"
 #include "userspace/formats/pprof/writer.h"
 #include "userspace/formats/profile_reader.h"
+#include "userspace/profile/columns.h"
+#include "userspace/profile/whole_counts.h"
 
 namespace cairn::test {
 namespace {
@@ -73,21 +77,83 @@ TEST(FoldedImport, GivesTheSameLinesBack) {
   }
 }
 
-TEST(FoldedImport, ReadsLinesOfEveryLengthAroundItsBuffer) {
-  for (size_t length = 1015; length < 1030; ++length) {
-    const std::string name(length, 'x');
-    EXPECT_EQ(Reread(absl::StrCat(name, " 1\r\n", name, " 2")), name + " 3\n");
-    EXPECT_THAT(Reread(name + " 1\r\nbad\r\n"), StartsWith("line 2: "));
+TEST(FoldedImport, ReadsLinesOfEveryLengthAroundItsBuffers) {
+  for (const size_t buffer : {1 << 10, 64 << 10}) {
+    for (size_t length = buffer - 9; length < buffer + 6; ++length) {
+      const std::string name(length, 'x');
+      EXPECT_EQ(Reread(absl::StrCat(name, " 1\r\n", name, " 2")),
+                name + " 3\n");
+      EXPECT_THAT(Reread(name + " 1\r\nbad\r\n"), StartsWith("line 2: "));
+    }
   }
 }
 
 TEST(FoldedImport, NamesTheLineThatItCannotRead) {
   for (const std::string& line :
-       {"a;b"s, "a;b -5"s, "a;b 1.5"s, "a;b 1e3"s, "a;b 1,000"s, "12"s,
+       {"a;b"s, "a;b -5"s, "a;b 1.5.2"s, "a;b 1e3"s, "a;b 1,000"s, "12"s,
         "a\0b 1"s, "a 99999999999999999999"s, "a 9223372036854775807"s}) {
     EXPECT_THAT(Reread("ok 1\r\n\r\n" + line + "\r\nok 1\r\n"),
                 StartsWith("line 3: "));
   }
+  EXPECT_THAT(Reread("main;a 1,5\nmain;b 2\n"), StartsWith("line 1: "));
+  EXPECT_THAT(Reread("only\nwords\n"), StartsWith("line 1: "));
+}
+
+TEST(FoldedImport, SkipsABannerWithAWarning) {
+  for (const char* banner :
+       {"Tracing... press Ctrl-C\n", "\nSampling PID 1234\nat 49 Hertz\n\n",
+        "Profiling; hit Ctrl-C to end.\r\n^C\r\n", "PID 12 sampled:\n"}) {
+    const std::string text = banner + "Web Content 1\nmain;a 3\n"s;
+    ASSERT_OK_AND_ASSIGN(const ProfileFile file,
+                         ProfileReader(ByteSource::FromBytes(text)).Read());
+    EXPECT_EQ(FoldedText(file.profile), "Web Content 1\nmain;a 3\n") << banner;
+    EXPECT_THAT(file.warnings,
+                testing::ElementsAre(HasSubstr("above the first stack")));
+  }
+  EXPECT_EQ(Reread(Repeated("words\n", kMaxBannerLines) + "a;b 1\n"),
+            "a;b 1\n");
+  EXPECT_THAT(Reread(Repeated("words\n", kMaxBannerLines + 1) + "a;b 1\n"),
+              StartsWith("line 1: "));
+}
+
+TEST(FoldedImport, KeepsFractionsThroughAMerge) {
+  ASSERT_OK_AND_ASSIGN(const Profile halves,
+                       Import("a 7.5\nb 2.5e-3\nb .25\n"));
+  ASSERT_OK_AND_ASSIGN(const Profile whole, Import("a 1200\n"));
+  ASSERT_OK_AND_ASSIGN(const Profile sum,
+                       Import(RawBytes(Merged({halves, whole, halves}))));
+  const Measure measure(sum, {});
+  std::map<StackId, uint64_t> amounts;
+  for (const Sample& sample : sum.samples) {
+    amounts[sample.stack] += measure.AmountOf(sample);
+  }
+  EXPECT_EQ(measure.FormatWithUnit(amounts.begin()->second), "1,215 samples");
+  EXPECT_EQ(measure.FormatWithUnit(amounts.rbegin()->second), "0.505 samples");
+}
+
+TEST(FoldedImport, FractionsBecomeWholeCountsWithTheSameShares) {
+  for (const auto& [text, factor, whole] :
+       {std::tuple("a 7.5\nb 2.5\n", 10, "a 75\nb 25\n"),
+        {"a 0.000003\nb 0.000001\n", 1'000'000, "a 3\nb 1\n"},
+        {"a 30000.4\nb 0.4\nc 1.2\n", 1, "a 30000\nb 1\nc 1\n"}}) {
+    ASSERT_OK_AND_ASSIGN(Profile profile, Import(text));
+    EXPECT_EQ(MakeCountsWhole(profile), factor);
+    EXPECT_EQ(FoldedText(profile), whole);
+  }
+}
+
+TEST(FoldedImport, TellsTwoCountsFromNamesThatEndInANumber) {
+  ASSERT_OK_AND_ASSIGN(Profile both,
+                       Import("worker 2;x;f 10 30\nworker 2;idle 5 0\n"));
+  EXPECT_EQ(FoldedText(both), "worker 2;x;f 30\n");
+  const View before{KeepColumn("before", both)};
+  EXPECT_EQ(FoldedText(both, before), "worker 2;idle 5\nworker 2;x;f 10\n");
+  for (const char* names :
+       {"app;main line 3;f line 12 5\n", "a;b 1 2\na;c 3\n"}) {
+    EXPECT_EQ(Reread(names), names);
+  }
+  EXPECT_THAT(Reread(Repeated("a;b 1 2\n", 40'000) + "a;b 3\n"),
+              StartsWith("line 40001: it has one count"));
 }
 
 TEST(Import, RefusesPastItsLimits) {
@@ -122,7 +188,12 @@ TEST(Import, SaysWhatAForeignFileIs) {
            {"<!DOCTYPE html>\n<p>", "HTML"},
            {"{\n \"nodes\": []}", "JSON"},
            {"# build-id ab\nmain:4:0\n 1: 4\n", "LLVM sample"},
-           {"dd  29776 666709.771979:   10101010 cpu-clock: \n", "perf script"},
+           {"    dd  ffffffff81799156 read\n", "without -F"},
+           {"heap profile: 1: 64 [2: 128] @ heap/1048576\n", "legacy text"},
+           {"threadcreate profile: total 7\n", "legacy text"},
+           {"--- mutex:\ncycles/second=2\n1 2 @ 0x1\n", "legacy text"},
+           {"goroutine 1 [running]:\nmain.f()\n", "dump of its goroutines"},
+           {"@[\n\t7f12 read+16 (/lib/libc.so)\n]: 12\n", "bpftrace"},
            {"Attaching 1 probe...\n", "bpftrace"},
            {"\0\1\2\3"s, "not a raw profile"},
            {"", "empty"}}) {
@@ -206,7 +277,6 @@ TEST(Pprof, ReadsOtherToolsSampleTypes) {
 
 TEST(Pprof, RefusesBadFiles) {
   const std::vector<std::string> types = {"samples", "count"};
-  EXPECT_THAT(Reread(ForeignPprof(types, {-4})), HasSubstr("negative"));
   EXPECT_THAT(Reread(ForeignPprof(types, {1, 2})), HasSubstr("do not match"));
   EXPECT_THAT(Reread(ForeignPprof(types, {1}, 51)),
               HasSubstr("no location 51"));

@@ -7,69 +7,20 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
-#include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/base/text.h"
+#include "userspace/formats/folded/line.h"
 #include "userspace/formats/limits.h"
 #include "userspace/formats/table_budget.h"
+#include "userspace/formats/text_lines.h"
 #include "userspace/profile/language_frames.h"
-#include "userspace/profile/merge/merge_info.h"
 #include "userspace/profile/sample_total.h"
 
 namespace cairn {
 namespace {
 
-// Without its ending, which is LF, CRLF or CR. None at the end of the bytes.
-absl::StatusOr<std::optional<absl::string_view>> ReadLine(ByteSource& source) {
-  for (size_t window = 1 << 10;; window *= 2) {
-    const absl::string_view bytes = source.Peek(window + 1);
-    RETURN_IF_ERROR(source.status());
-    if (bytes.empty()) return std::nullopt;
-    const absl::string_view text = bytes.substr(0, bytes.find('\n'));
-    const size_t size = std::min(text.size(), text.find('\r'));
-    if (size < window || bytes.size() <= window) {
-      const size_t ending = bytes.substr(size, 2) == "\r\n" ? 2 : 1;
-      return source.Read(size + ending).substr(0, size);
-    }
-    if (window >= kMaxFoldedLineBytes) {
-      return absl::OutOfRangeError(absl::StrCat(
-          "longer than the limit of ", kMaxFoldedLineBytes >> 20, " MiB"));
-    }
-  }
-}
-
-absl::StatusOr<uint64_t> ParseCount(absl::string_view word) {
-  const size_t point = std::min(word.find('.'), word.size());
-  const absl::string_view digits = word.substr(0, point);
-  const bool is_whole =
-      word.find_first_not_of('0', point + 1) == absl::string_view::npos;
-  uint64_t count = 0;
-  if (is_whole && absl::SimpleAtoi(digits, &count)) return count;
-
-  constexpr size_t kShownBytes = 40;
-  const std::string shown = ToPrintable(
-      word.substr(word.size() - std::min(word.size(), kShownBytes)));
-  if (word.find_first_not_of("0123456789.,eE+-") == absl::string_view::npos) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the count '", shown,
-        "' is not a whole number from 0 to 2^63 - 1, in plain digits"));
-  }
-  return absl::InvalidArgumentError(absl::StrCat(
-      "it ends in '", shown,
-      "' rather than a count; folded stacks look like 'main;work 12'"));
-}
-
-// A leaf that is only spaces, as some JITs' names leave, is still a frame.
-absl::string_view TrimNames(absl::string_view names) {
-  const absl::string_view trimmed = absl::StripAsciiWhitespace(names);
-  return absl::EndsWith(trimmed, ";") ? absl::StripLeadingAsciiWhitespace(names)
-                                      : trimmed;
-}
+constexpr size_t kLayoutBytes = 256 << 10;
 
 size_t CommonPrefixLength(absl::string_view a, absl::string_view b) {
   constexpr size_t kBlock = 16;
@@ -89,39 +40,26 @@ size_t CommonPrefixLength(absl::string_view a, absl::string_view b) {
 // lines share is not looked up again.
 class FoldedParser {
  public:
-  explicit FoldedParser(const ByteSource& source) : budget_(source) {
+  FoldedParser(const ByteSource& source, bool has_two_counts)
+      : budget_(source) {
     profile_.info.event = kUnknownEvent;
     profile_.info.event_unit = "count";
     profile_.modules.Intern(
         {.kind = ModuleKind::kNamesOnly, .path = kImportedModule});
     profile_.threads.Intern({});
+    if (!has_two_counts) return;
+    ImportedTypes& imported = profile_.info.imported;
+    earlier_kind_ = imported.AddWithOwnMetric({kEarlierCounts, "count"});
+    imported.types.push_back(
+        {kLaterCounts, "count", Metric::kCpu, SampleType::Part::kCount, 1});
+    imported.default_name = kLaterCounts;
   }
 
-  absl::Status AddLine(absl::string_view line) {
-    // Files that were joined have a byte order mark in the middle.
-    absl::ConsumePrefix(&line, kByteOrderMark);
-    line = absl::StripTrailingAsciiWhitespace(line);
-    if (line.empty()) return absl::OkStatus();
-    if (absl::StrContains(line, '\0')) {
-      return absl::InvalidArgumentError("it has a NUL byte, so it is not text");
-    }
-    const size_t gap = line.find_last_of(" \t");
-    const absl::StatusOr<uint64_t> count = ParseCount(line.substr(gap + 1));
-    const absl::string_view names = TrimNames(line.substr(0, gap));
-    // A process may be called "#1".
-    if (absl::StartsWith(names, "#") && !absl::StrContains(names, ';') &&
-        (!count.ok() || names == "#" || absl::StartsWith(names, "# "))) {
-      return absl::OkStatus();
-    }
-    RETURN_IF_ERROR(count.status());
-    if (gap == absl::string_view::npos) {
-      return absl::InvalidArgumentError("it has a count and no stack");
-    }
-    Sample sample{.count = *count};
+  absl::Status AddLine(absl::string_view text) {
+    if (folded::SaysNothing(text)) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const folded::Line line, folded::SplitLine(text));
     const uint64_t bytes_before = TableBytes();
-    ASSIGN_OR_RETURN(sample.stack, StackOf(names));
-    RETURN_IF_ERROR(total_.Add(sample));
-    if (sample.count > 0) profile_.AddSample(sample);
+    RETURN_IF_ERROR(earlier_kind_ ? AddTwoCounts(line) : AddOneCount(line));
     return budget_.Spend(TableBytes() - bytes_before);
   }
 
@@ -132,6 +70,36 @@ class FoldedParser {
     size_t end;  // Of the name, in the line.
     StackId stack;
   };
+
+  absl::Status AddOneCount(const folded::Line& line) {
+    ASSIGN_OR_RETURN(const StackId stack, StackOf(line.names));
+    RETURN_IF_ERROR(Add({.stack = stack, .count = line.count.whole}));
+    return Add({.stack = stack,
+                .kind = SampleKind::kFraction,
+                .count = 0,
+                .weight = line.count.fraction});
+  }
+
+  absl::Status AddTwoCounts(const folded::Line& later) {
+    const absl::StatusOr<folded::Line> earlier = folded::SplitLine(later.names);
+    if (!earlier.ok()) {
+      return absl::InvalidArgumentError(
+          "it has one count, where the lines above it have two");
+    }
+    ASSIGN_OR_RETURN(const StackId stack, StackOf(earlier->names));
+    RETURN_IF_ERROR(Add({.stack = stack, .count = later.count.Rounded()}));
+    return Add({.stack = stack,
+                .kind = *earlier_kind_,
+                .count = 0,
+                .weight = earlier->count.Rounded()});
+  }
+
+  absl::Status Add(const Sample& sample) {
+    if (sample.count == 0 && sample.weight == 0) return absl::OkStatus();
+    RETURN_IF_ERROR(total_.Add(sample));
+    profile_.AddSample(sample);
+    return absl::OkStatus();
+  }
 
   uint64_t TableBytes() const {
     return name_bytes_ + profile_.frames.size() * TableBudget::kFrameBytes +
@@ -176,6 +144,7 @@ class FoldedParser {
   }
 
   Profile profile_;
+  std::optional<SampleKind> earlier_kind_;  // If lines have two counts.
   SampleTotal total_;
   TableBudget budget_;
   uint64_t name_bytes_ = 0;
@@ -185,16 +154,31 @@ class FoldedParser {
 
 }  // namespace
 
-absl::StatusOr<Profile> ReadFolded(ByteSource& source) {
-  FoldedParser parser(source);
-  for (uint64_t number = 1;; ++number) {
-    const auto line = ReadLine(source);
-    if (line.ok() && !line->has_value()) return std::move(parser).Finish();
-    RETURN_IF_ERROR(source.status());
-    const absl::Status status =
-        line.ok() ? parser.AddLine(**line) : line.status();
-    if (!status.ok()) return WithContext(status, absl::StrCat("line ", number));
+absl::StatusOr<Profile> ReadFolded(ByteSource& source,
+                                   const Messages& messages) {
+  const folded::Layout layout =
+      folded::FindLayout(PeekLines(source, kLayoutBytes));
+  FoldedParser parser(source, layout.has_two_counts);
+  RETURN_IF_ERROR(
+      ForEachLine(source, [&](absl::string_view line, uint64_t number) {
+        return number <= layout.banner_lines ? absl::OkStatus()
+                                             : parser.AddLine(line);
+      }));
+  if (layout.banner_lines > 0) {
+    constexpr size_t kShownBytes = 60;
+    messages.warn(absl::StrCat(
+        "skipped ", Counted(layout.banner_lines, "line", "lines"),
+        " above the first stack, from '",
+        ToPrintable(layout.first_banner_line.substr(0, kShownBytes)), "'"));
   }
+  if (layout.has_two_counts) {
+    messages.note(absl::StrCat(
+        "each line has two counts, as difffolded.pl writes: they are the "
+        "metrics ",
+        kEarlierCounts, " and ", kLaterCounts,
+        ", and 'cairn diff FILE' compares them"));
+  }
+  return std::move(parser).Finish();
 }
 
 }  // namespace cairn

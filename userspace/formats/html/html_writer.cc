@@ -1,10 +1,10 @@
 #include "userspace/formats/html/html_writer.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -26,14 +26,18 @@ namespace {
 
 using PageJson = nlohmann::json;
 
-// `scales` turns an amount of each series into the measure's unit.
+// `scales` turns an amount of each series into one of the measure.
 PageJson DescribeMetric(absl::string_view name, const Measure& measure,
-                        std::array<double, kSampleKindCount> scales) {
+                        std::vector<double> scales) {
+  // The page has one unit of time.
+  const absl::string_view unit =
+      measure.is_time() ? "microseconds" : measure.unit();
   for (double& scale : scales) {
-    scale /= static_cast<double>(measure.amount_per_unit());
+    scale /= static_cast<double>(measure.is_time() ? NanosPerUnit(unit)
+                                                   : measure.amount_per_unit());
   }
   return {{"name", std::string(name)},
-          {"unit", std::string(measure.unit())},
+          {"unit", std::string(unit)},
           {"scales", scales}};
 }
 
@@ -48,20 +52,26 @@ double NanosPerCpuAmount(const Profile& profile, const Measure& cpu) {
   return amount == 0 ? 0 : nanos / amount;
 }
 
-PageJson DescribeMetrics(const Profile& profile, const Measure& cpu,
-                         Metric shown) {
-  PageJson metrics = PageJson::array();
-  for (const Metric metric : kMetrics) {
-    if (!OffersMetric(profile, metric) && metric != shown) continue;
-    std::array<double, kSampleKindCount> scales{};
+// The page knows metrics by name, so one that is taken gets its unit added.
+void AddMetrics(const Profile& profile, const Measure& cpu, Metric shown,
+                PageJson& data) {
+  std::vector<Metric> metrics = MetricsOf(profile);
+  if (std::ranges::count(metrics, shown) == 0) metrics.push_back(shown);
+  std::ranges::sort(metrics);
+  std::set<std::string> names;
+  for (const Metric metric : metrics) {
+    std::vector<double> scales(
+        std::max(kSampleKindCount, static_cast<size_t>(metrics.back()) + 1));
     for (size_t kind = 0; kind < scales.size(); ++kind) {
       scales[kind] = MetricCounts(metric, static_cast<SampleKind>(kind));
     }
     if (metric == Metric::kWall) scales[0] = NanosPerCpuAmount(profile, cpu);
-    metrics.push_back(
-        DescribeMetric(MetricName(metric), Measure(profile, metric), scales));
+    const Measure measure(profile, metric);
+    std::string name = measure.name();
+    if (!names.insert(name).second) absl::StrAppend(&name, "/", measure.unit());
+    if (metric == shown) data["metric"] = name;
+    data["metrics"].push_back(DescribeMetric(name, measure, std::move(scales)));
   }
-  return metrics;
 }
 
 // "key=value", with those of the whole profile unless the thread has the key.
@@ -219,12 +229,11 @@ absl::Status WriteHtml(const Profile& profile, const View& view,
   std::vector<PageRow> rows = MakePageRows(profile, tree, cpu, buckets);
   PageJson data = {{"title", TitleOf(profile)},
                    {"facts", FactsOf(profile)},
-                   {"metrics", DescribeMetrics(profile, cpu, shown)},
-                   {"metric", std::string(MetricName(shown))},
                    {"buckets",
                     {{"start", buckets.start_ns},
                      {"width", buckets.width_ns},
                      {"count", buckets.count}}}};
+  AddMetrics(profile, cpu, shown, data);
   AddThreads(profile, rows, data);
   return WritePage(std::move(data), tree, rows, lines, sink);
 }
@@ -242,7 +251,7 @@ absl::Status WriteHtmlComparison(const Comparison& comparison,
     }
   }
   std::vector<std::string> facts = {
-      std::string(MetricName(after.measure.metric())),
+      after.measure.name(),
       "before: " + before.measure.FormatWithUnit(before.whole),
       "after: " + after.measure.FormatWithUnit(after.whole)};
   if (!comparison.unlike_builds().empty()) {

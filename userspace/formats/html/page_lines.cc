@@ -155,6 +155,10 @@ PageLines MakePageLines(const Profile& profile, const View& view,
   if (std::ranges::none_of(profile.frames, HasSourceLine)) return {};
   LineSummer summer(profile, view);
   for (const SampleKindRow& row : kSampleKinds) summer.Add(row.kind, cpu);
+  for (const SampleType& type : profile.info.imported.types) {
+    if (!IsImported(type.metric)) continue;
+    summer.Add(static_cast<SampleKind>(type.metric), cpu);
+  }
   return std::move(summer).Finish(tree);
 }
 

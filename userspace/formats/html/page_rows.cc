@@ -55,7 +55,7 @@ TimeBuckets ChooseTimeBuckets(const Profile& profile) {
 }
 
 uint64_t PageAmount(const Sample& sample, const Measure& cpu) {
-  if (IsOfHeap(sample.kind)) return sample.weight;
+  if (IsOfHeap(sample.kind) || IsImported(sample.kind)) return sample.weight;
   return IsKnown(sample.kind) && RowOf(sample.kind).weight == Weight::kCount
              ? sample.count
              : LengthOfSample(sample) + cpu.AmountOf(sample);

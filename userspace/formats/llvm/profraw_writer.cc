@@ -44,8 +44,8 @@ ByteWriter NamesSection(const CountsByName& counts) {
   return section;
 }
 
-ByteWriter DataSection(const CountsByName& counts, bool is_v10) {
-  const uint64_t size = counts.size() * (is_v10 ? 64 : 48);
+ByteWriter DataSection(const CountsByName& counts, bool has_bitmaps) {
+  const uint64_t size = counts.size() * (has_bitmaps ? 64 : 48);
   ByteWriter section;
   uint64_t counter = size;  // The counters follow this section.
   for (const auto& [name, count] : counts) {
@@ -53,12 +53,12 @@ ByteWriter DataSection(const CountsByName& counts, bool is_v10) {
     PutNameHash(section, name);
     section.U64(kSampledFunctionHash);
     section.U64(counter - record);
-    if (is_v10) section.U64(0);  // Bitmap.
-    section.U64(0);              // Function address.
-    section.U64(0);              // Values.
-    section.U32(1);              // Counters.
-    section.U32(0);              // Value sites of two kinds.
-    if (is_v10) section.U64(0);  // Those of a third, and bitmap bytes.
+    if (has_bitmaps) section.U64(0);  // Bitmap.
+    section.U64(0);                   // Function address.
+    section.U64(0);                   // Values.
+    section.U32(1);                   // Counters.
+    section.U32(0);                   // Value sites of two kinds.
+    if (has_bitmaps) section.U64(0);  // Bitmap bytes; in 10, a third kind too.
     counter += sizeof(count);
   }
   return section;
@@ -92,31 +92,32 @@ CountsByName CountByFunction(const BinarySamples& samples,
 
 absl::Status WriteProfraw(const BinarySamples& samples, ProfrawVersion version,
                           const WarningSink& warn, ByteSink& sink) {
-  const bool is_v10 = version == ProfrawVersion::k10;
+  const bool has_bitmaps = version >= ProfrawVersion::k9;
+  const bool has_vtables = version >= ProfrawVersion::k10;
   const CountsByName counts = CountByFunction(samples, warn);
   const ByteWriter ids =
       BinaryIdsSection(samples.profile.modules[samples.module].build_id);
-  const ByteWriter data = DataSection(counts, is_v10);
+  const ByteWriter data = DataSection(counts, has_bitmaps);
   const ByteWriter names = NamesSection(counts);
 
   ByteWriter out;
-  const auto zeros_in_v10 = [&](int words) {
-    while (is_v10 && words-- > 0) out.U64(0);
+  const auto zeros_if = [&](bool has_them, int words) {
+    while (has_them && words-- > 0) out.U64(0);
   };
   out.U64(kProfrawMagic);
   out.Write(version);
   out.U64(ids.size());
-  out.U64(counts.size());  // Data records.
-  out.U64(0);              // Padding before the counters.
-  out.U64(counts.size());  // Counters.
-  out.U64(0);              // Padding after them.
-  zeros_in_v10(2);         // Bitmap bytes, and padding after them.
+  out.U64(counts.size());    // Data records.
+  out.U64(0);                // Padding before the counters.
+  out.U64(counts.size());    // Counters.
+  out.U64(0);                // Padding after them.
+  zeros_if(has_bitmaps, 2);  // Bitmap bytes, and padding after them.
   out.U64(names.size());
-  out.U64(data.size());     // From the data to the counters.
-  zeros_in_v10(1);          // From the data to the bitmap.
-  out.U64(0);               // The names' address.
-  zeros_in_v10(2);          // Virtual tables, and the size of their names.
-  out.U64(is_v10 ? 2 : 1);  // The last kind of value.
+  out.U64(data.size());          // From the data to the counters.
+  zeros_if(has_bitmaps, 1);      // From the data to the bitmap.
+  out.U64(0);                    // The names' address.
+  zeros_if(has_vtables, 2);      // Virtual tables, and the size of their names.
+  out.U64(has_vtables ? 2 : 1);  // The last kind of value.
 
   out.Bytes(ids.bytes());
   out.Bytes(data.bytes());

@@ -9,7 +9,7 @@
 
 namespace cairn {
 
-enum class ProfrawVersion : uint64_t { k8 = 8, k10 = 10 };
+enum class ProfrawVersion : uint64_t { k8 = 8, k9 = 9, k10 = 10 };
 
 // An LLVM raw profile, with one counter for each function: its self samples.
 absl::Status WriteProfraw(const BinarySamples& samples, ProfrawVersion version,

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
 #include "userspace/base/text.h"
 #include "userspace/formats/limits.h"
 #include "userspace/formats/pprof/message.h"
@@ -137,6 +138,8 @@ void CodeImporter::AddLocation(absl::string_view message) {
                          LineNumber(line[LineField::kLine])});
       });
 
+  const Cut cut = FindDropped(lines);
+
   // Spelling out names takes time, even where only a digest is kept.
   constexpr size_t kSpelledForOneByte = 64;
   Spend(3 * lines.size() * sizeof(SourceLine) +
@@ -161,7 +164,30 @@ void CodeImporter::AddLocation(absl::string_view message) {
   if (!lines.empty() && module.name_source.empty())
     module.name_source = "pprof file";
   locations_.Add(fields[LocationField::kId],
-                 {std::move(frame), module.in_kernel()});
+                 {std::move(frame), module.in_kernel(), cut});
+}
+
+CodeImporter::Cut CodeImporter::FindDropped(SourceLines& lines) {
+  for (size_t kept = 0; dropper_ && kept < lines.size(); ++kept) {
+    if (!dropper_->Drops(profile_, lines.rbegin()[kept].function)) continue;
+    if (kept == 0) return Cut::kItselfAndCallees;
+    lines.erase(lines.begin(), lines.end() - kept);
+    return Cut::kCallees;
+  }
+  return Cut::kNothing;
+}
+
+// As in pprof, matches at the root are spared, so that no stack ends up empty.
+size_t CodeImporter::CountDropped(const std::vector<uint64_t>& location_ids) {
+  bool is_past_root = false;
+  for (size_t i = location_ids.size(); dropper_ && i-- > 0;) {
+    const Cut cut = locations_.At(location_ids[i]).cut;
+    if (cut != Cut::kNothing && is_past_root) {
+      return cut == Cut::kCallees ? i : i + 1;
+    }
+    is_past_root |= cut == Cut::kNothing;
+  }
+  return 0;
 }
 
 FrameId CodeImporter::FrameOf(Location& location, bool is_caller) {
@@ -198,9 +224,11 @@ FrameId CodeImporter::FrameOf(Location& location, bool is_caller) {
 
 StackId CodeImporter::StackOf(const std::vector<uint64_t>& location_ids) {
   path_.clear();
-  size_t depth = 0;
+  // A longer list was not read to its end, so no part of it can be trusted.
+  size_t depth = location_ids.size() > kMaxStackDepth ? kMaxStackDepth : 0;
   bool callee_in_kernel = false;
-  for (const uint64_t id : location_ids) {
+  const size_t dropped = CountDropped(location_ids);
+  for (const uint64_t id : absl::MakeSpan(location_ids).subspan(dropped)) {
     Location& location = locations_.At(id);
     depth += std::max<size_t>(1, location.frame.names.lines.size());
     if (depth > kMaxStackDepth) {
@@ -209,7 +237,7 @@ StackId CodeImporter::StackOf(const std::vector<uint64_t>& location_ids) {
     }
     // Where the kernel was entered, the address is exact.
     const bool is_caller =
-        !path_.empty() && callee_in_kernel == location.in_kernel;
+        path_.empty() ? dropped > 0 : callee_in_kernel == location.in_kernel;
     path_.push_back(FrameOf(location, is_caller));
     callee_in_kernel = location.in_kernel;
   }

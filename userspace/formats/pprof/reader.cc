@@ -11,37 +11,38 @@
 #include "userspace/base/status_macros.h"
 #include "userspace/formats/limits.h"
 #include "userspace/formats/pprof/code_importer.h"
-#include "userspace/formats/pprof/columns.h"
 #include "userspace/formats/pprof/message.h"
 #include "userspace/formats/pprof/profile_fields.h"
+#include "userspace/formats/pprof/sample_importer.h"
 #include "userspace/formats/pprof/schema.h"
-#include "userspace/profile/sample_total.h"
 
 namespace cairn {
 namespace pprof {
 namespace {
-
-constexpr size_t kMaxSampleTypes = 1024;
 
 // Builds a profile from a pprof file's fields. A sample refers to locations and
 // strings, so it takes a pass for each kind of field. It remembers the thread
 // that each set of labels stands for.
 class Importer {
  public:
-  Importer(ProfileFields& fields, TableBudget& budget)
-      : fields_(fields), code_(profile_, budget) {}
+  Importer(ProfileFields& fields, TableBudget& budget, const WarningSink& warn)
+      : fields_(fields), warn_(warn), code_(profile_, budget) {}
 
   Profile Run() {
     code_.ExpectLocations(fields_.count(ProfileField::kLocation));
     fields_.ForEach(ProfileField::kString, [&](auto s) { code_.AddString(s); });
-    ReadHeader();
+    SampleImporter samples(ReadHeader());
+    ReadFramePatterns();
     fields_.ForEach(ProfileField::kMapping,
                     [&](auto m) { code_.AddMapping(m); });
     fields_.ForEach(ProfileField::kFunction,
                     [&](auto m) { code_.AddFunction(m); });
     fields_.ForEach(ProfileField::kLocation,
                     [&](auto m) { code_.AddLocation(m); });
-    fields_.ForEach(ProfileField::kSample, [&](auto m) { AddSample(m); });
+    fields_.ForEach(ProfileField::kSample,
+                    [&](auto m) { AddSample(m, samples); });
+    std::move(samples).Finish(profile_, warn_,
+                              [&](uint64_t bytes) { code_.Spend(bytes); });
     return std::move(profile_);
   }
 
@@ -56,32 +57,48 @@ class Importer {
     return std::string(profile_.text(code_.StringAt(index)));
   }
 
-  ValueType TypeOf(absl::string_view message) {
+  SampleType TypeOf(absl::string_view message) {
     const Numbers fields = NumbersOf(message);
     return {TextAt(fields[ValueTypeField::kType]),
             TextAt(fields[ValueTypeField::kUnit])};
   }
 
-  void ReadHeader() {
-    SampleTypes header;
+  ImportedTypes ReadHeader() {
+    if (fields_.count(ProfileField::kSampleType) > kMaxSampleTypes) {
+      throw Refused(absl::OutOfRangeError(absl::StrCat(
+          "it has more than the limit of ", kMaxSampleTypes, " sample types")));
+    }
+    ImportedTypes header;
     fields_.ForEach(ProfileField::kPeriodType, [&](auto message) {
-      header.period_type = TypeOf(message);
+      SampleType type = TypeOf(message);
+      header.period_name = std::move(type.name);
+      header.period_unit = std::move(type.unit);
     });
     fields_.ForEach(ProfileField::kSampleType, [&](auto message) {
-      if (++type_count_ > kMaxSampleTypes)
-        throw Invalid("too many sample types");
       header.types.push_back(TypeOf(message));
     });
     if (header.types.empty()) throw Invalid("it has no sample types");
     const auto positive = [&](uint32_t field) {
       return std::max<int64_t>(0, fields_.number(field));
     };
-    header.default_type =
+    header.default_name =
         TextAt(fields_.number(ProfileField::kDefaultSampleType));
     header.period = positive(ProfileField::kPeriod);
-    columns_ = ChooseColumns(header, profile_.info);
     profile_.info.start_unix_ns = positive(ProfileField::kTimeNanos);
     profile_.info.duration_ns = positive(ProfileField::kDurationNanos);
+    return header;
+  }
+
+  void ReadFramePatterns() {
+    const std::string drop = TextAt(fields_.number(ProfileField::kDropFrames));
+    if (drop.empty()) return;
+    absl::StatusOr<FrameDropper> dropper = FrameDropper::Compile(
+        drop, TextAt(fields_.number(ProfileField::kKeepFrames)));
+    if (dropper.ok()) return code_.DropFrames(*std::move(dropper));
+    warn_(
+        absl::StrCat("all frames are kept, since its drop_frames or "
+                     "keep_frames is no good: ",
+                     dropper.status().message()));
   }
 
   // Repeated numbers come packed or one by one.
@@ -94,7 +111,7 @@ class Importer {
           location_ids_.size() <= kMaxStackDepth) {
         location_ids_.push_back(number);
       } else if (field == SampleField::kValue &&
-                 values_.size() <= type_count_) {
+                 values_.size() <= kMaxSampleTypes) {
         values_.push_back(number);
       }
     };
@@ -143,15 +160,10 @@ class Importer {
     return owner;
   }
 
-  void AddSample(absl::string_view message) {
+  void AddSample(absl::string_view message, SampleImporter& samples) {
     SplitSample(message);
-    if (values_.size() != type_count_) {
+    if (values_.size() != samples.type_count()) {
       throw Invalid("a sample's values do not match the sample types");
-    }
-    if (std::ranges::max(values_) > INT64_MAX) {
-      throw Invalid(
-          "a value is negative, as in a difference; give both profiles to "
-          "'cairn diff'");
     }
     const auto [known, is_new] = owners_.try_emplace(labels_);
     if (is_new) {
@@ -160,30 +172,14 @@ class Importer {
       known->second = OwnerOfLabels();
     }
     const Owner owner = known->second;
-
-    Sample sample{owner.thread, code_.StackOf(location_ids_)};
-    const uint32_t known_samples = profile_.samples.size();
-    for (const Columns& columns : columns_) {
-      const bool is_cpu = columns.kind == SampleKind::kCpu;
-      if (!columns.Fill(values_, is_cpu ? profile_.info.period : 0, sample) ||
-          !total_.Add(sample).ok()) {
-        throw Invalid("the values add up to more than the limit of 2^63 - 1");
-      }
-      if (sample.kind == SampleKind::kBlocked && owner.is_runnable) {
-        sample.kind = SampleKind::kRunnable;
-      }
-      if (sample.count > 0) profile_.AddSample(sample);
-    }
-    code_.Spend((profile_.samples.size() - known_samples) *
-                TableBudget::kSampleBytes);
+    code_.Spend(samples.Add(owner.thread, code_.StackOf(location_ids_),
+                            owner.is_runnable, values_));
   }
 
   ProfileFields& fields_;
+  const WarningSink& warn_;
   Profile profile_;
   CodeImporter code_;
-  size_t type_count_ = 0;
-  std::vector<Columns> columns_;
-  SampleTotal total_;
   absl::flat_hash_map<std::vector<uint64_t>, Owner> owners_;
   // Of one sample. A label is three numbers: key, text and number.
   std::vector<uint64_t> location_ids_;
@@ -220,12 +216,13 @@ bool LooksLikePprof(absl::string_view head) {
   return true;
 }
 
-absl::StatusOr<Profile> ReadPprof(ByteSource& source) {
+absl::StatusOr<Profile> ReadPprof(ByteSource& source,
+                                  const Messages& messages) {
   TableBudget budget(source);
   pprof::ProfileFields fields;
   RETURN_IF_ERROR(fields.Read(source, budget));
   try {
-    return pprof::Importer(fields, budget).Run();
+    return pprof::Importer(fields, budget, messages.warn).Run();
   } catch (const pprof::Refused& refused) {
     return refused.status;
   } catch (const pprof::Invalid& invalid) {

@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "userspace/base/errors.h"
 #include "userspace/formats/byte_source.h"
 #include "userspace/profile/profile.h"
 
@@ -10,7 +11,8 @@ namespace cairn {
 
 // Both take a profile.proto message that is already decompressed.
 bool LooksLikePprof(absl::string_view head);
-absl::StatusOr<Profile> ReadPprof(ByteSource& source);
+absl::StatusOr<Profile> ReadPprof(ByteSource& source,
+                                  const Messages& messages = {});
 
 }  // namespace cairn
 

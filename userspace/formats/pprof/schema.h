@@ -18,6 +18,8 @@ struct ProfileField {
     kLocation = 4,
     kFunction = 5,
     kString = 6,
+    kDropFrames = 7,
+    kKeepFrames = 8,
     kTimeNanos = 9,
     kDurationNanos = 10,
     kPeriodType = 11,

@@ -11,7 +11,7 @@
 #include "userspace/formats/gzip.h"
 #include "userspace/formats/pprof/code_exporter.h"
 #include "userspace/formats/pprof/schema.h"
-#include "userspace/profile/merge/merge_info.h"
+#include "userspace/profile/columns.h"
 #include "userspace/profile/views/display_names.h"
 
 namespace cairn {
@@ -20,78 +20,23 @@ namespace {
 
 using protozero::pbf_writer;
 
-struct OutputColumn {
-  absl::string_view type;
-  absl::string_view unit;
-  Metric metric;
-  bool is_weight = false;
-};
-
-// The last column of a metric is the one that it shows.
-std::vector<OutputColumn> ColumnsFor(const ProfileInfo& info,
-                                     absl::Span<const Sample> samples,
-                                     std::optional<Metric> asked) {
-  const auto has = [&](Metric metric) {
-    return metric == asked || std::ranges::any_of(samples, [&](auto& sample) {
-             return MetricCounts(metric, sample.kind);
-           });
-  };
-  std::vector<OutputColumn> columns;
-  for (const MetricRow& row : kMetricRows) {
-    OutputColumn weights{row.weight_column, row.weight_unit, row.metric, true};
-    bool is_wanted = has(row.metric);
-    if (row.metric == Metric::kCpu) {
-      // A file needs a column, even if it has no samples.
-      is_wanted |= std::ranges::none_of(kMetrics, [&](Metric other) {
-        return other != Metric::kWall && has(other);
-      });
-      if (!info.event_is_time())
-        weights = {info.event, info.event_unit, row.metric, true};
-      if (info.event == kUnknownEvent) weights.type = "";
-    } else if (row.metric == Metric::kWall) {
-      is_wanted =
-          asked == Metric::kWall ||
-          (has(Metric::kCpu) && has(Metric::kOffCpu) && info.event_is_time());
-    } else if (IsOfHeap(row.metric)) {
-      // Also for a program that freed everything.
-      is_wanted |= has(Metric::kAlloc) && has(Metric::kAllocObjects);
-    }
-    if (!is_wanted) continue;
-    if (!row.count_column.empty())
-      columns.push_back({row.count_column, "count", row.metric});
-    if (!weights.type.empty()) columns.push_back(weights);
-  }
-  return columns;
-}
-
 // Builds one pprof message in memory. Samples are written as they come, and the
 // tables of the locations and strings that they used follow in Finish.
 class Encoder {
  public:
-  Encoder(const Profile& profile, std::vector<OutputColumn> columns)
+  Encoder(const Profile& profile, std::vector<SampleColumn> columns)
       : profile_(profile), columns_(std::move(columns)), code_(profile) {}
 
   void AddHeader(std::optional<Metric> asked) {
-    const Metric first = columns_[0].metric;
-    const OutputColumn* period = nullptr;
-    const OutputColumn* shown = nullptr;
-    for (const OutputColumn& column : columns_) {
-      AddValueType(ProfileField::kSampleType, column);
-      if (column.metric == first) period = &column;
-      if (column.metric == asked.value_or(first)) shown = &column;
+    for (const SampleColumn& column : columns_) {
+      AddValueType(ProfileField::kSampleType, column.type);
     }
-    const ProfileInfo& info = profile_.info;
-    if (IsOfHeap(first)) {
-      AddValueType(ProfileField::kPeriodType, {"space", "bytes"});
-      out_.add_uint64(ProfileField::kPeriod, AllocIntervalOf(info));
-    } else {
-      AddValueType(ProfileField::kPeriodType, *period);
-      out_.add_uint64(
-          ProfileField::kPeriod,
-          first == Metric::kCpu && period->is_weight ? info.period : 1);
-    }
+    AddPeriod();
+    const SampleType& shown =
+        ShownType(asked.value_or(columns_[0].type.metric));
     out_.add_uint64(ProfileField::kDefaultSampleType,
-                    code_.IndexOf(shown->type));
+                    code_.IndexOf(shown.name));
+    const ProfileInfo& info = profile_.info;
     out_.add_int64(ProfileField::kTimeNanos, info.start_unix_ns);
     out_.add_int64(ProfileField::kDurationNanos, info.duration_ns);
     for (const auto& [cause, count] : info.lost) {
@@ -113,15 +58,9 @@ class Encoder {
     message.add_packed_uint64(SampleField::kLocationId, numbers_.begin(),
                               numbers_.end());
 
-    // An imported sample may have no weight of its own.
-    const uint64_t weight =
-        sample.weight == 0 && sample.kind == SampleKind::kCpu
-            ? sample.count * profile_.info.period
-            : sample.weight;
     numbers_.clear();
-    for (const OutputColumn& column : columns_) {
-      const uint64_t value = column.is_weight ? weight : sample.count;
-      numbers_.push_back(MetricCounts(column.metric, sample.kind) ? value : 0);
+    for (const SampleColumn& column : columns_) {
+      numbers_.push_back(column.ValueOf(sample, profile_.info));
     }
     message.add_packed_uint64(SampleField::kValue, numbers_.begin(),
                               numbers_.end());
@@ -142,10 +81,41 @@ class Encoder {
   }
 
  private:
-  void AddValueType(uint32_t field, const OutputColumn& column) {
+  // The file's own default if that is of `metric`, or else its last column.
+  const SampleType& ShownType(Metric metric) const {
+    const SampleType* shown = &columns_[0].type;
+    for (const SampleColumn& column : columns_) {
+      if (std::ranges::count(column.parts, metric, &SampleType::metric) == 0) {
+        continue;
+      }
+      shown = &column.type;
+      if (shown->name == profile_.info.imported.default_name) break;
+    }
+    return *shown;
+  }
+
+  void AddPeriod() {
+    const ProfileInfo& info = profile_.info;
+    SampleType type = ShownType(columns_[0].type.metric);
+    uint64_t period = 1;
+    if (!info.imported.period_unit.empty()) {
+      type = {info.imported.period_name, info.imported.period_unit};
+      period = info.imported.period;
+    } else if (IsOfHeap(type.metric)) {
+      type = {"space", "bytes"};
+      period = AllocIntervalOf(info);
+    } else if (type.metric == Metric::kCpu &&
+               type.part == SampleType::Part::kWeight) {
+      period = info.period / type.Scale();
+    }
+    AddValueType(ProfileField::kPeriodType, type);
+    out_.add_uint64(ProfileField::kPeriod, period);
+  }
+
+  void AddValueType(uint32_t field, const SampleType& type) {
     pbf_writer message(out_, field);
-    message.add_uint64(ValueTypeField::kType, code_.IndexOf(column.type));
-    message.add_uint64(ValueTypeField::kUnit, code_.IndexOf(column.unit));
+    message.add_uint64(ValueTypeField::kType, code_.IndexOf(type.name));
+    message.add_uint64(ValueTypeField::kUnit, code_.IndexOf(type.unit));
   }
 
   std::string Label(absl::string_view key, uint32_t field, uint64_t value) {
@@ -186,7 +156,7 @@ class Encoder {
   }
 
   const Profile& profile_;
-  std::vector<OutputColumn> columns_;
+  std::vector<SampleColumn> columns_;
   CodeExporter code_;
   std::string bytes_;
   pbf_writer out_{bytes_};
@@ -204,8 +174,7 @@ std::string EncodePprof(const Profile& profile,
   for (const Sample& sample : samples) {
     summed.AddSample(sample.WithoutTime().WithoutWaker());
   }
-  pprof::Encoder encoder(profile,
-                         pprof::ColumnsFor(profile.info, samples, metric));
+  pprof::Encoder encoder(profile, ColumnsOf(profile.info, samples, metric));
   encoder.AddHeader(metric);
   for (const Sample& sample : summed.samples) encoder.AddSample(sample);
   return std::move(encoder).Finish();

@@ -24,10 +24,7 @@ std::string EncodePprof(const Profile& profile,
 // Of all the profile's samples.
 inline std::string EncodePprof(const Profile& profile,
                                std::optional<Metric> metric = std::nullopt) {
-  return EncodePprof(
-      profile,
-      {std::to_address(profile.samples.begin()), profile.samples.size()},
-      metric);
+  return EncodePprof(profile, profile.samples.rows(), metric);
 }
 
 // The same, gzipped.

@@ -39,7 +39,8 @@ enum class ChunkKind : uint16_t {
   kFingerprints = 13,
   kProblems = 14,
   kWakers = 15,
-  kLastKnown = kWakers,
+  kSampleTypes = 16,
+  kLastKnown = kSampleTypes,
 };
 
 // Small differences of either sign become small numbers.

@@ -96,6 +96,7 @@ absl::Status Decoder::Decode(const Chunk& chunk) {
     case ChunkKind::kThreads:       Rows<&Decoder::ThreadRow>(in); break;
     case ChunkKind::kSamples:       Samples(in); break;
     case ChunkKind::kWakers:        Wakers(in); break;
+    case ChunkKind::kSampleTypes:   SampleTypes(in); break;
     case ChunkKind::kEnd:           break;
   }
   // clang-format on
@@ -142,6 +143,33 @@ void Decoder::Description(ByteReader& in) {
 void Decoder::Totals(ByteReader& in) {
   profile_.info.duration_ns = Number<int64_t>(in);
   for (uint64_t* total : totals_) *total = in.Uleb128();
+}
+
+void Decoder::SampleTypes(ByteReader& in) {
+  ImportedTypes& imported = profile_.info.imported;
+  if (!imported.types.empty()) return in.Fail();
+  imported = {{}, Text(in), Text(in), Text(in), in.Uleb128()};
+  for (uint64_t left = Below(in, 2 * kMostImported); left > 0 && in.ok();
+       --left) {
+    SampleType type{Text(in), Text(in), Metric{Number<uint8_t>(in)},
+                    static_cast<SampleType::Part>(Below(in, 3)),
+                    Number<uint32_t>(in)};
+    const bool is_own = IsImported(type.metric);
+    const auto clashes = [&](const SampleType& known) {
+      return is_own
+                 ? known.metric == type.metric ||
+                       (IsImported(known.metric) && known.part == type.part &&
+                        known.SharesColumnWith(type))
+                 : known.metric == type.metric && known.part == type.part;
+    };
+    if (std::ranges::any_of(imported.types, clashes)) {
+      return Refuse(in, absl::DataLossError("a sample type is repeated"));
+    }
+    // A later release may have metrics that this one does not know.
+    if (is_own || static_cast<size_t>(type.metric) < std::size(kMetricRows)) {
+      imported.types.push_back(std::move(type));
+    }
+  }
 }
 
 void Decoder::StringRow(ByteReader& in) {

@@ -26,6 +26,7 @@ class Decoder {
   void ReserveFor(const Chunk& chunk);
   void Description(ByteReader& in);
   void Totals(ByteReader& in);
+  void SampleTypes(ByteReader& in);
   void StringRow(ByteReader& in);
   void ModuleRow(ByteReader& in);
   void ModuleDetailsRow(ByteReader& in);

@@ -48,6 +48,18 @@ uint32_t PutRows(raw::ChunkWriter& chunks, ChunkKind kind, const Table& table,
   return table.size();
 }
 
+void PutSampleTypes(ByteWriter& out, const ImportedTypes& imported) {
+  PutText(out, imported.default_name);
+  PutText(out, imported.period_name);
+  PutText(out, imported.period_unit);
+  PutNumbers(out, imported.period, imported.types.size());
+  for (const SampleType& type : imported.types) {
+    PutText(out, type.name);
+    PutText(out, type.unit);
+    PutNumbers(out, type.metric, type.part, type.place);
+  }
+}
+
 void PutString(ByteWriter& out, const String& string, uint32_t /*id*/) {
   PutText(out, string.bytes);
 }
@@ -185,8 +197,14 @@ void RawWriter::AddInfo(const ProfileInfo& info) {
     }
   }
   if (description.bytes() != description_) {
+    const bool is_first = description_.empty();
     description_ = description.bytes();
     chunks_.Add(ChunkKind::kDescription, description_);
+    if (is_first && info.imported != ImportedTypes()) {
+      ByteWriter types;
+      PutSampleTypes(types, info.imported);
+      chunks_.Add(ChunkKind::kSampleTypes, types.bytes());
+    }
   }
   chunks_.Add(ChunkKind::kTotals, totals.bytes());
 }

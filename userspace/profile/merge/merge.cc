@@ -108,8 +108,11 @@ void JoinCopiesOfBuilds(Profile& profile) {
 absl::Status Merger::Add(Profile input) {
   SampleTotal total = total_;
   for (const Sample& sample : input.samples) RETURN_IF_ERROR(total.Add(sample));
+  TypeMerger types = types_;
+  ASSIGN_OR_RETURN(const TypeMerger::NewKinds kinds, types.Add(input));
   RETURN_IF_ERROR(info_.Add(input));
   total_ = total;
+  types_ = std::move(types);
 
   RowCopier copier(input, sum_);
   // Modules and threads come in only when used: those of a JIT or an idle
@@ -159,6 +162,7 @@ absl::Status Merger::Add(Profile input) {
       return *thread;
     });
     sample.MapStacks([&](StackId id) { return stacks[id.value()]; });
+    sample.kind = kinds[static_cast<size_t>(sample.kind)];
     sum_.AddSample(sample);
   }
   return absl::OkStatus();
@@ -166,6 +170,7 @@ absl::Status Merger::Add(Profile input) {
 
 Profile Merger::Finish() && {
   sum_.info = info_.info();
+  std::move(types_).Finish(sum_);
   if (mode_ == MergeThreads::kByName) RestoreAgreedIds();
   JoinCopiesOfBuilds(sum_);
   return Canonical(std::exchange(sum_, {}));

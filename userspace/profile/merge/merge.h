@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "userspace/profile/coarse_times.h"
 #include "userspace/profile/merge/merge_info.h"
+#include "userspace/profile/merge/merge_types.h"
 #include "userspace/profile/merge/row_copier.h"
 #include "userspace/profile/profile.h"
 #include "userspace/profile/sample_total.h"
@@ -50,6 +51,7 @@ class Merger {
   MergeThreads mode_;
   Profile sum_;
   InfoMerger info_;
+  TypeMerger types_;
   SampleTotal total_;
   TimeCoarsener coarsener_;
   // With kByName. 0 where inputs disagree.

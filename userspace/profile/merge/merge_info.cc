@@ -37,6 +37,13 @@ bool EventMatters(const Profile& profile) {
          });
 }
 
+// Whether a CPU sample has 0 for its count, or for its weight.
+bool CpuSamplesLack(uint64_t Sample::* number, const Profile& profile) {
+  return std::ranges::any_of(profile.samples, [&](const Sample& sample) {
+    return sample.kind == SampleKind::kCpu && sample.*number == 0;
+  });
+}
+
 // All clocks measure the same thing.
 bool EventsAgree(const ProfileInfo& a, const ProfileInfo& b) {
   return a.event_unit == b.event_unit &&
@@ -46,14 +53,31 @@ bool EventsAgree(const ProfileInfo& a, const ProfileInfo& b) {
 }  // namespace
 
 bool SampleAlike(const Profile& a, const Profile& b) {
+  for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    if (CpuSamplesLack(&Sample::count, *one) &&
+        CpuSamplesLack(&Sample::weight, *other)) {
+      return false;
+    }
+  }
   return !EventMatters(a) || !EventMatters(b) || EventsAgree(a.info, b.info);
 }
 
 absl::Status InfoMerger::Add(const Profile& profile) {
   const ProfileInfo& info = profile.info;
   const bool matters = EventMatters(profile);
+  const bool lacks_counts = CpuSamplesLack(&Sample::count, profile);
+  const bool lacks_weights = CpuSamplesLack(&Sample::weight, profile);
+  if ((lacks_counts && lacks_weights_) || (lacks_weights && lacks_counts_)) {
+    return absl::FailedPreconditionError(
+        lacks_counts ? "it has CPU time and no counts, which cannot be added "
+                       "to counts at an unknown rate in the profiles before it"
+                     : "it has counts at an unknown rate, which cannot be "
+                       "added to CPU time in the profiles before it");
+  }
   if (!sum_) {
     sum_ = info;
+    lacks_counts_ = lacks_counts;
+    lacks_weights_ = lacks_weights;
     event_matters_ = matters;
     return absl::OkStatus();
   }
@@ -74,6 +98,8 @@ absl::Status InfoMerger::Add(const Profile& profile) {
     sum.event_unit = info.event_unit;
   }
   event_matters_ |= matters;
+  lacks_counts_ |= lacks_counts;
+  lacks_weights_ |= lacks_weights;
 
   sum.start_unix_ns = LeastKnown(sum.start_unix_ns, info.start_unix_ns);
   AddSaturating(sum.duration_ns, info.duration_ns);

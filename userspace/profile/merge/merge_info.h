@@ -8,11 +8,8 @@
 
 namespace cairn {
 
-// The event of a profile that does not say what it counts. Its CPU samples have
-// no weight, and it merges with any other.
-inline constexpr char kUnknownEvent[] = "samples";
-
-// False if their CPU samples are known to be of different events.
+// False if their CPU samples are known to be of different events, or if one has
+// only time and the other only counts.
 bool SampleAlike(const Profile& a, const Profile& b);
 
 // Merges the ProfileInfo of several profiles, in any order. Durations, losses
@@ -22,13 +19,16 @@ bool SampleAlike(const Profile& a, const Profile& b);
 // event conflict.
 class InfoMerger {
  public:
-  // Fails, and changes nothing, if the profile samples another event.
+  // Fails, and changes nothing, if the profile samples another event, or if
+  // CPU time without counts would meet counts without time.
   absl::Status Add(const Profile& profile);
   ProfileInfo info() const { return sum_.value_or(ProfileInfo()); }
 
  private:
   std::optional<ProfileInfo> sum_;
   bool event_matters_ = false;
+  bool lacks_counts_ = false;
+  bool lacks_weights_ = false;
 };
 
 }  // namespace cairn

@@ -236,6 +236,14 @@ std::vector<uint64_t> CallTree::SelfAmounts(
   return amounts;
 }
 
+std::vector<uint64_t> CallTree::LibraryAmounts(const Profile& profile,
+                                               const Measure& measure,
+                                               size_t input) const {
+  return SelfAmounts(profile, measure, input, [&](SampleKind kind) {
+    return EndsInLibrary(profile.info, kind);
+  });
+}
+
 std::vector<uint64_t> CallTree::Totals(std::vector<uint64_t> amounts) const {
   for (size_t i = nodes.size() - 1; i > 0; --i) {
     amounts[nodes[i].parent] += amounts[i];

@@ -75,7 +75,13 @@ struct CallTree {
   // that `profile` had in BuildCallTree. Only kinds that `counts` are summed.
   std::vector<uint64_t> SelfAmounts(
       const Profile& profile, const Measure& measure, size_t input = 0,
-      absl::FunctionRef<bool(SampleKind)> counts = IsKnown) const;
+      absl::FunctionRef<bool(SampleKind)> counts = [](SampleKind) {
+        return true;
+      }) const;
+  // The part of those that EndsInLibrary.
+  std::vector<uint64_t> LibraryAmounts(const Profile& profile,
+                                       const Measure& measure,
+                                       size_t input = 0) const;
   // By node: `amounts` with those of all descendants added.
   std::vector<uint64_t> Totals(std::vector<uint64_t> amounts) const;
 

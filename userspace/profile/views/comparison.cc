@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <string>
 #include <utility>
 
@@ -23,7 +24,7 @@ using CountsByName = std::map<std::string, uint64_t>;
 CountsByName CountByProcessName(const Profile& profile) {
   std::vector<uint64_t> by_thread(profile.threads.size());
   for (const Sample& sample : profile.samples) {
-    by_thread[sample.thread.value()] += sample.count;
+    by_thread[sample.thread.value()] += sample.count_or_one();
   }
   CountsByName counts;
   for (uint32_t i = 0; i < by_thread.size(); ++i) {
@@ -80,10 +81,46 @@ double SumWeights(const Profile& profile, const Measure& measure) {
   double sum = 0;
   for (const Sample& sample : profile.samples) {
     if (measure.AmountOf(sample) == 0) continue;
-    if (sample.weight == 0) return 0;
+    if (sample.weight == 0 || sample.kind == SampleKind::kFraction) return 0;
     sum += static_cast<double>(sample.weight);
   }
   return sum;
+}
+
+// How many independent observations a profile's amounts are worth, which sets
+// the noise.
+double CountObservations(const Profile& profile, const Measure& measure) {
+  const bool is_heap = IsOfHeap(measure.metric()) ||
+                       profile.info.imported.period_unit == "bytes";
+  double samples = 0;
+  // Of the amounts that come without a number of samples.
+  double uncounted = 0;
+  uint64_t smallest = UINT64_MAX;
+  uint64_t divisor = 0;
+  for (const Sample& sample : profile.samples) {
+    const uint64_t exact = measure.AmountOf(sample);
+    const auto amount = static_cast<double>(exact);
+    if (exact == 0) continue;
+    if (IsWait(sample.kind)) {
+      // A wait is timed, not sampled. It is judged as if it were, at 1 kHz.
+      samples += amount / kNanosPerMilli;
+    } else if (measure.is_bytes()) {
+      // One sample of a large block is as sure as many of small ones.
+      samples += amount / static_cast<double>(AllocIntervalOf(profile.info));
+    } else if (sample.kind == SampleKind::kFraction) {
+      samples += static_cast<double>(sample.weight) / kWholeSample;
+    } else if (sample.count > 0 || is_heap) {
+      samples += static_cast<double>(sample.count_or_one());
+    } else {
+      uncounted += amount;
+      smallest = std::min(smallest, exact);
+      divisor = std::gcd(divisor, exact);
+    }
+  }
+  // Times that were sampled are all multiples of the period.
+  uint64_t each = measure.unit() == "count" ? 1 : smallest;
+  if (measure.is_time()) each = std::max<uint64_t>(divisor, kNanosPerMilli);
+  return samples + uncounted / static_cast<double>(each);
 }
 
 }  // namespace
@@ -112,7 +149,7 @@ Comparison::Comparison(Profile before, Profile after, const View& view,
 
 void Comparison::ChooseUnit(const Profile& before, const Profile& after) {
   const Measure& measure = after_.measure;
-  if (measure.is_time()) {
+  if (measure.is_time() && before_.measure.is_time()) {
     unit_ = kNanoseconds;
     return;
   }
@@ -125,7 +162,7 @@ void Comparison::ChooseUnit(const Profile& before, const Profile& after) {
     after_.scale = weight_after / static_cast<double>(after_.whole);
     return;
   }
-  unit_ = measure.unit();
+  unit_ = std::string(measure.unit());
   for (Side* side : {&before_, &after_}) {
     side->scale /= static_cast<double>(side->measure.amount_per_unit());
   }
@@ -148,7 +185,7 @@ std::string Comparison::DescribeWhole() const {
                             percent > 0 ? "grew" : "fell", std::abs(percent)),
       ", from ", Format(before_.Scaled(before_.whole)), " to ",
       Format(after_.Scaled(after_.whole)),
-      unit_ == kNanoseconds || after_.measure.is_bytes()
+      unit_ == kNanoseconds || unit_ == "count" || after_.measure.is_bytes()
           ? ""
           : absl::StrCat(" ", unit_));
 }
@@ -157,23 +194,9 @@ Comparison::Side Comparison::SideOf(const Profile& profile, const View& view,
                                     size_t input) const {
   Side side = {Measure(profile, view.metric)};
   side.self = tree_.SelfAmounts(profile, side.measure, input);
-  side.in_library =
-      tree_.SelfAmounts(profile, side.measure, input, EndsInLibrary);
-  const auto interval = static_cast<double>(AllocIntervalOf(profile.info));
-  for (const Sample& sample : profile.samples) {
-    const uint64_t amount = side.measure.AmountOf(sample);
-    if (amount == 0) continue;
-    side.whole += amount;
-    if (IsWait(sample.kind)) {
-      // A wait is timed, not sampled. It is judged as if it were, at 1 kHz.
-      side.observations += static_cast<double>(amount) / kNanosPerMilli;
-    } else if (side.measure.is_bytes()) {
-      // One sample of a large block is as sure as many of small ones.
-      side.observations += static_cast<double>(amount) / interval;
-    } else {
-      side.observations += static_cast<double>(sample.count);
-    }
-  }
+  side.in_library = tree_.LibraryAmounts(profile, side.measure, input);
+  for (const uint64_t amount : side.self) side.whole += amount;
+  side.observations = CountObservations(profile, side.measure);
   return side;
 }
 

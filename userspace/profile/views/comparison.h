@@ -103,7 +103,7 @@ class Comparison {
   Side before_;
   Side after_;
   bool absolute_;
-  absl::string_view unit_;
+  std::string unit_;
 };
 
 }  // namespace cairn

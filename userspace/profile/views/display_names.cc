@@ -5,21 +5,26 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
 #include "userspace/base/text.h"
-#include "userspace/profile/merge/merge_info.h"
 #include "userspace/profile/metric.h"
 
 namespace cairn {
 
 bool IsShownAsOffset(const Module& module, const Frame& frame) {
   return module.kind != ModuleKind::kUnknown &&
-         module.kind != ModuleKind::kNamesOnly &&
-         !(module.in_kernel() && frame.offset == FileOffset());
+         module.kind != ModuleKind::kNamesOnly && frame.offset != FileOffset();
 }
 
 std::string NameOfUnnamedFrame(const Profile& profile, const Frame& frame) {
   const Module& module = profile.modules[frame.module];
   if (!IsShownAsOffset(module, frame)) {
-    return module.in_kernel() ? "[kernel]" : "[unknown]";
+    if (module.in_kernel()) return "[kernel]";
+    // The text of `perf script` tells the file, but no offset to rely on.
+    const bool is_in_file = module.kind == ModuleKind::kFile ||
+                            module.kind == ModuleKind::kJit ||
+                            module.kind == ModuleKind::kVdso;
+    const std::string file = is_in_file ? ToPrintable(module.basename()) : "";
+    if (file.empty()) return "[unknown]";
+    return file.starts_with('[') ? file : absl::StrCat("[", file, "]");
   }
   const uint32_t in_function = frame.names.offset_in_symbol;
   const FileOffset offset =

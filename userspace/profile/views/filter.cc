@@ -120,6 +120,12 @@ void ApplyFilter(const Filter& filter, Profile& profile) {
     KeepSamples(profile, [&](const Sample& sample) {
       return MetricCounts(*filter.metric, sample.kind);
     });
+    std::erase_if(profile.info.imported.types, [&](const SampleType& type) {
+      const uint64_t kinds = RowOf(type.metric).kinds;
+      const bool is_part_of_wall = *filter.metric == Metric::kWall &&
+                                   (kinds & RowOf(Metric::kWall).kinds);
+      return type.metric != *filter.metric && !is_part_of_wall;
+    });
   }
   if (!filter.pids.empty()) {
     KeepSamples(profile, [&](const Sample& sample) {

@@ -39,9 +39,11 @@ void CountByModule(const Profile& profile, Statistics& statistics) {
   const Measure measure(profile, statistics.self_metric);
   for (const Sample& sample : profile.samples) {
     statistics.amount += measure.AmountOf(sample);
-    if (sample.stack == StackId() || IsRepeat(sample.kind)) continue;
-    samples[sample.stack.value()] += sample.count;
-    if (StoppedShort(sample.stop_reason)) {
+    if (sample.stack == StackId()) continue;
+    if (!IsRepeat(sample.kind) || sample.count == 0) {
+      samples[sample.stack.value()] += sample.count_or_one();
+    }
+    if (!IsRepeat(sample.kind) && StoppedShort(sample.stop_reason)) {
       stopped[sample.stack.value()] += sample.count;
     }
     if (!MetricCounts(statistics.self_metric, sample.kind)) continue;
@@ -148,7 +150,7 @@ Statistics ComputeStatistics(const Profile& profile) {
   Statistics statistics;
   std::map<StopReason, uint64_t> by_reason;
   for (const Sample& sample : profile.samples) {
-    if (!IsRepeat(sample.kind)) {
+    if (!IsRepeat(sample.kind) && sample.count > 0) {
       statistics.samples += sample.count;
       by_reason[sample.stop_reason] += sample.count;
     }
@@ -161,6 +163,9 @@ Statistics ComputeStatistics(const Profile& profile) {
       statistics.kinds[kind].weight += sample.weight;
     }
   }
+  statistics.samples +=
+      (statistics.of(SampleKind::kFraction).weight + kWholeSample / 2) /
+      kWholeSample;
   for (const auto& [reason, count] : by_reason) {
     statistics.stop_reasons[std::string(StopReasonName(reason))] += count;
     if (reason == CAIRN_STOP_UNKNOWN || reason == CAIRN_STOP_NO_USER_STACK) {

@@ -94,7 +94,7 @@ uint64_t CollectUnnamedCode(const Profile& profile, size_t side,
   std::vector<uint64_t> by_stack(profile.stacks.size());
   std::vector<uint64_t> by_frame(profile.frames.size());
   for (const Sample& sample : profile.samples) {
-    by_stack[sample.stack.value()] += sample.count;
+    by_stack[sample.stack.value()] += sample.count_or_one();
   }
   for (uint32_t i = profile.stacks.size() - 1; i > 0; --i) {
     const Stack& stack = profile.stacks[StackId(i)];

@@ -35,8 +35,8 @@ absl::Status ExportProfraw(const Profile& profile, const ExportOptions& options,
                            ByteSink& sink) {
   ASSIGN_OR_RETURN(const BinarySamples samples,
                    ChosenSamples(profile, options));
-  const ProfrawVersion version =
-      options.profraw_version == 8 ? ProfrawVersion::k8 : ProfrawVersion::k10;
+  const auto version =
+      static_cast<ProfrawVersion>(options.profraw_version.value_or(10));
   return WriteProfraw(samples, version, options.warn, sink);
 }
 

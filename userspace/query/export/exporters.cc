@@ -6,6 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "userspace/base/text.h"
+#include "userspace/formats/firefox_writer.h"
 #include "userspace/formats/folded/writer.h"
 #include "userspace/formats/html/html_writer.h"
 #include "userspace/formats/pprof/writer.h"
@@ -13,6 +15,7 @@
 #include "userspace/formats/speedscope_writer.h"
 #include "userspace/formats/svg_writer.h"
 #include "userspace/profile/language_frames.h"
+#include "userspace/profile/whole_counts.h"
 #include "userspace/query/export/compiler_exports.h"
 #include "userspace/query/frames/frame_choice.h"
 #include "userspace/query/frames/wakers.h"
@@ -26,27 +29,50 @@ absl::Status WriteView(const Profile& profile, const ExportOptions& options,
   return Write(profile, options.view, sink);
 }
 
+// For a format whose readers take only whole counts.
+template <decltype(ExportFormat::write) Write>
+absl::Status WriteWhole(const Profile& profile, const ExportOptions& options,
+                        ByteSink& sink) {
+  if (!HasFractions(profile)) return Write(profile, options, sink);
+  Profile whole = profile;
+  if (const uint64_t factor = MakeCountsWhole(whole); factor > 1) {
+    options.warn(absl::StrCat("the counts are multiplied by ",
+                              WithCommas(factor),
+                              ", to keep their shares as whole numbers"));
+  }
+  return Write(whole, options, sink);
+}
+
+absl::Status ExportFirefox(const Profile& profile, const ExportOptions& options,
+                           ByteSink& sink) {
+  return WriteFirefox(profile, options.view, options.warn, sink);
+}
+
 constexpr ExportFormat kExportFormats[] = {
     {.name = "folded",
      .endings = ".folded .collapsed",
      .input_endings = ".folded .collapsed",
-     .write = WriteView<WriteFolded>},
+     .write = WriteWhole<WriteView<WriteFolded>>},
     {.name = "html",
      .endings = ".html .htm",
      .times = SampleTimes::kCoarse,
      .holds_every_metric = true,
      .write = WriteView<WriteHtml>},
     {.name = "svg", .endings = ".svg", .write = WriteView<WriteSvg>},
+    {.name = "firefox",
+     .endings = ".firefox.json .firefox",
+     .times = SampleTimes::kExact,
+     .write = WriteWhole<ExportFirefox>},
     {.name = "speedscope",
      .endings = ".speedscope .json",
      .times = SampleTimes::kExact,
-     .write = WriteView<WriteSpeedscope>},
+     .write = WriteWhole<WriteView<WriteSpeedscope>>},
     {.name = "pprof",
      .endings = ".pb.gz .pb .pprof.gz .pprof",
      .input_endings = ".pb .pprof .prof",
      .holds_every_metric = true,
      .is_binary = true,
-     .write = WriteView<WritePprof>},
+     .write = WriteWhole<WriteView<WritePprof>>},
     {.name = "profraw",
      .endings = ".profraw",
      .is_binary = true,
@@ -106,6 +132,9 @@ absl::Status Export(const Profile& profile, const ExportFormat& format,
     if (!format.is_for_compiler && OffersMetric(profile, metric)) {
       options.view.metric = metric;
     }
+  }
+  if (!profile.info.imported.default_name.empty()) {
+    options.view.metric = DefaultMetric(profile);
   }
   const bool shows_wakers =
       !format.is_for_compiler &&

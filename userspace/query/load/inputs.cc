@@ -235,19 +235,20 @@ class InputSummer {
       return absl::OkStatus();
     }
     if ((window_.is_bounded() || window_.has_clock_time) &&
-        (loaded.lacks_times || file.format != InputFormat::kRaw)) {
+        (loaded.lacks_times || file.format == InputFormat::kPprof ||
+         file.format == InputFormat::kFolded)) {
       return absl::FailedPreconditionError(
-          "--from and --to need sample times, which merged and imported "
-          "profiles do not have");
+          "--from and --to need sample times, which merged profiles, pprof "
+          "files and folded stacks do not have");
     }
     if (options_.merging && file.ending == RawEnding::kTorn) {
       return absl::DataLossError(absl::StrCat(
-          file.warning, "; 'cairn symbolize -o OUT FILE' saves what is there"));
+          file.how_cut, "; 'cairn symbolize -o OUT FILE' saves what is there"));
     }
     if (file.ending != RawEnding::kFinished) {
-      options_.messages.warn(absl::StrCat(input.file.name(), ": ", file.warning,
+      options_.messages.warn(absl::StrCat(input.file.name(), ": ", file.how_cut,
                                           "; reading what was saved"));
-      if (!info.Get(Property::kAllocInterval).empty()) {
+      if (info.traced_allocations()) {
         options_.messages.warn(
             "--metric live lacks the blocks of the processes that were still "
             "running");
@@ -255,6 +256,13 @@ class InputSummer {
       NameFrames(file.profile);
     } else if (info.awaits_names()) {
       unsymbolized_ = input.file.name();
+    }
+    for (const std::string& text : file.warnings) {
+      options_.messages.warn(absl::StrCat(input.file.name(), ": ", text));
+    }
+    for (const std::string& text : file.notes) {
+      options_.messages.note(
+          absl::StrCat("note: ", input.file.name(), ": ", text));
     }
     if (const absl::string_view counts = info.Get(Property::kCounts);
         !counts.empty() && sum_.files == 0) {

@@ -59,7 +59,7 @@ struct Inputs {
 // A mistyped --debug-dir would otherwise pass for a lack of debug files.
 absl::Status CheckDebugDirs(const std::vector<std::string>& dirs);
 
-// The sum of FILE arguments: raw profiles, pprof files, folded text, folders of
+// The sum of FILE arguments: raw profiles, files of other tools, folders of
 // those, and "-". An error names its file.
 absl::StatusOr<Inputs> ReadInputs(const std::vector<std::string>& arguments,
                                   const InputOptions& options);

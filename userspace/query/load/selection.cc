@@ -8,50 +8,14 @@
 #include "absl/strings/str_join.h"
 #include "userspace/base/errors.h"
 #include "userspace/base/status_macros.h"
+#include "userspace/profile/columns.h"
 #include "userspace/profile/language_frames.h"
 #include "userspace/profile/metric.h"
 #include "userspace/query/frames/wakers.h"
+#include "userspace/query/load/metric_choice.h"
 
 namespace cairn {
 namespace {
-
-absl::Status CheckWallTime(const Profile& profile, const WarningSink& warn) {
-  if (!profile.info.event_is_time() && HasSamplesOf(profile, Metric::kCpu)) {
-    return absl::FailedPreconditionError(
-        "--metric wall needs CPU samples that stand for time, as those of -e "
-        "cpu-clock do");
-  }
-  if (!HasSamplesOf(profile, Metric::kOffCpu)) {
-    warn(
-        "the profile has no off-CPU time, so this is CPU time alone; record "
-        "with --off-cpu");
-  }
-  return absl::OkStatus();
-}
-
-// Refuses a metric that the recording was not made for. One that merely came
-// out empty, such as the CPU time of a sleeper, is no error.
-absl::Status CheckMetric(const Profile& profile, Metric metric,
-                         const WarningSink& warn) {
-  if (profile.samples.empty()) return absl::OkStatus();
-  const MetricRow& asked = RowOf(metric);
-  if (IsOfHeap(metric) &&
-      (OffersMetric(profile, metric) ||
-       !profile.info.Get(Property::kAllocInterval).empty())) {
-    return absl::OkStatus();
-  }
-  if (!HasSamplesOf(profile, metric)) {
-    const MetricRow& held = RowOf(DefaultMetric(profile));
-    if (held.sum == Sum::kCount && asked.sum != Sum::kCount) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "the profile only counts ", held.unit, "; use --metric ", held.name));
-    }
-    if (!asked.if_missing.empty())
-      return absl::FailedPreconditionError(asked.if_missing);
-  }
-  return metric == Metric::kWall ? CheckWallTime(profile, warn)
-                                 : absl::OkStatus();
-}
 
 absl::Status CheckWakers(const Profile& profile) {
   return !profile.info.Get(Property::kWakers).empty() ||
@@ -84,19 +48,30 @@ absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
   Filter& filter = options.filter;
   const WarningSink& warn = options.inputs.messages.warn;
 
-  if (!options.metric) options.metric = filter.metric;
   if (options.wakers) RETURN_IF_ERROR(CheckWakers(profile));
-  if (options.wakers && !options.metric) options.metric = Metric::kOffCpu;
-  const Metric metric =
-      options.metric ? *options.metric : DefaultMetric(profile);
+  const Metric usual =
+      options.wakers ? Metric::kOffCpu : DefaultMetric(profile);
+  const auto about_file = [&](const absl::Status& status) {
+    const bool is_one_file = files.size() == 1 && files[0] != "-";
+    return is_one_file ? WithContext(status, files[0]) : status;
+  };
+  const absl::StatusOr<Metric> chosen =
+      options.metric ? ChooseMetric(*options.metric, profile) : usual;
+  RETURN_IF_ERROR(about_file(chosen.status()));
+  Metric metric = *chosen;
   // A window of time may well lack what the whole recording has.
   const bool is_window = options.inputs.from || options.inputs.to;
-  if (!is_window) {
-    const absl::Status status = CheckMetric(profile, metric, warn);
-    const bool is_one_file = files.size() == 1 && files[0] != "-";
-    RETURN_IF_ERROR(is_one_file ? WithContext(status, files[0]) : status);
+  if (!is_window)
+    RETURN_IF_ERROR(about_file(CheckMetric(profile, metric, warn)));
+  if (!options.metric && !options.every_metric) {
+    NoteOtherTypes(profile, metric, options.inputs.messages);
+    // The same way as by its name, so that two profiles give it one number.
+    if (IsImported(metric)) {
+      const SampleType type = *profile.info.imported.Find(metric);
+      metric = KeepColumn(type.MetricName(), profile).value_or(metric);
+    }
   }
-  if (!options.every_metric) filter.metric = metric;
+  if (options.metric || !options.every_metric) filter.metric = metric;
   const bool had_samples = HasSamplesOf(profile, metric);
   if (options.frames == FrameChoice::kLanguage && !HasLanguageFrames(profile)) {
     warn("the profile has no language frames, so --frames has no effect");
@@ -111,7 +86,7 @@ absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
   ApplyFilter(filter, profile);
   if (!HasSamplesOf(profile, metric)) {
     warn(absl::StrCat(
-        "no ", MetricName(metric), " samples ",
+        "no ", MetricName(profile.info, metric), " samples ",
         had_samples || is_window ? "match the filters" : "were found"));
   }
   return Selection{std::move(profile), metric, inputs.coverage};

@@ -15,9 +15,9 @@ namespace cairn {
 struct SelectionOptions {
   InputOptions inputs;
   Filter filter;
-  // What will be shown. By default the filter's metric, or else the profile's.
-  std::optional<Metric> metric;
-  // Unless the filter names a metric, samples of the others stay too.
+  // What will be shown, as --metric spells it. By default the profile's own.
+  std::optional<std::string> metric;
+  // Unless `metric` names one, samples of the others stay too.
   bool every_metric = false;
   FrameChoice frames = FrameChoice::kMixed;
   // Waits go on to their wakers, with the names of those threads or without.

@@ -118,7 +118,7 @@ std::string FormatChangesAsJson(const ChangeReport& report) {
         {"functions", FunctionsAsJson(comparison, regressions->in_functions)}};
   }
   return FormatJson(
-      {{"metric", std::string(MetricName(comparison.after().measure.metric()))},
+      {{"metric", comparison.after().measure.name()},
        {"unit", std::string(comparison.unit())},
        {"absolute", comparison.absolute()},
        {"before", CoverageAsJson(report.before)},

@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "userspace/base/text.h"
-#include "userspace/profile/merge/merge_info.h"
 #include "userspace/profile/views/display_names.h"
 #include "userspace/profile/views/statistics.h"
 
@@ -13,7 +12,7 @@ std::string SubjectOf(const Profile& profile, Metric metric) {
                                 !profile.info.event_is_time() &&
                                 profile.info.event != kUnknownEvent;
   return ToPrintable(is_counted_event ? profile.info.event
-                                      : MetricName(metric));
+                                      : MetricName(profile.info, metric));
 }
 
 std::string ReportHeading(const Profile& profile, Metric metric,
@@ -26,7 +25,7 @@ std::string ReportHeading(const Profile& profile, Metric metric,
   }
   std::string heading = absl::StrCat(SubjectOf(profile, metric), ": ",
                                      measure.FormatWithUnit(whole));
-  if (measure.is_time()) {
+  if (measure.has_waits()) {
     absl::StrAppend(&heading, " (");
     if (measure.metric() == Metric::kWall) {
       absl::StrAppend(&heading,
@@ -34,9 +33,13 @@ std::string ReportHeading(const Profile& profile, Metric metric,
                       " on CPU, ");
     }
     absl::StrAppend(&heading, statistics.DescribeWaits(), ")");
-  } else if (IsOfHeap(metric)) {
-    absl::StrAppend(&heading, ", estimated from ",
-                    Counted(statistics.CountOf(metric), "sample", "samples"));
+  } else if (IsOfHeap(metric) || IsImported(metric)) {
+    const uint64_t samples =
+        IsOfHeap(metric) ? statistics.CountOf(metric) : statistics.samples;
+    if (samples > 0 && samples != whole) {
+      absl::StrAppend(&heading, ", estimated from ",
+                      Counted(samples, "sample", "samples"));
+    }
   } else if (metric == Metric::kCpu && !profile.info.event_is_time()) {
     const uint64_t events = statistics.of(SampleKind::kCpu).weight;
     if (events > 0 && profile.info.event != kUnknownEvent) {
@@ -61,8 +64,7 @@ std::string ReportHeading(const Profile& profile, Metric metric,
                     "\n--metric off-cpu shows the waits; timing them adds to "
                     "finish_task_switch here");
   }
-  if (metric == Metric::kCpu &&
-      !profile.info.Get(Property::kAllocInterval).empty()) {
+  if (metric == Metric::kCpu && profile.info.traced_allocations()) {
     absl::StrAppend(&heading,
                     "\n--metric alloc and --metric live show the heap; its "
                     "probes add to the allocator's time here");

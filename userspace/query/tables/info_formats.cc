@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "userspace/base/text.h"
+#include "userspace/profile/columns.h"
 #include "userspace/profile/metric.h"
 #include "userspace/profile/views/display_names.h"
 #include "userspace/profile/views/statistics.h"
@@ -26,7 +27,7 @@ const char* NameOfEnum(Enum value, const char* const (&names)[kCount]) {
 }
 
 const char* NameOfInputFormat(InputFormat format) {
-  return NameOfEnum(format, {"raw", "pprof", "folded"});
+  return NameOfEnum(format, {"raw", "pprof", "folded", "perf_script"});
 }
 
 const char* NameOfBuildIdKind(BuildIdKind kind) {
@@ -38,12 +39,42 @@ const char* NameOfModuleKind(ModuleKind kind) {
                            "kernel_module", "bpf", "names_only"});
 }
 
-std::vector<std::string> MetricsOf(const Profile& profile) {
+std::vector<std::string> NamesOfMetrics(const Profile& profile) {
   std::vector<std::string> names;
-  for (const Metric metric : kMetrics) {
-    if (OffersMetric(profile, metric)) names.emplace_back(MetricName(metric));
+  for (const Metric metric : MetricsOf(profile)) {
+    names.push_back(MetricName(profile.info, metric));
   }
   return names;
+}
+
+int64_t TotalOf(const SampleColumn& column, const Profile& profile) {
+  uint64_t total = 0;
+  for (const Sample& sample : profile.samples) {
+    total += column.ValueOf(sample, profile.info);
+  }
+  return static_cast<int64_t>(total);
+}
+
+// "contentions/count 12, delay/nanoseconds 3,400"
+std::string DescribeSampleTypes(const Profile& profile) {
+  return ToPrintable(absl::StrJoin(
+      ColumnsOf(profile), ", ", [&](std::string* out, const auto& column) {
+        const auto total = static_cast<uint64_t>(TotalOf(column, profile));
+        const bool is_negative = total > INT64_MAX;
+        absl::StrAppend(out, column.type.name, "/", column.type.unit,
+                        is_negative ? " -" : " ",
+                        WithCommas(is_negative ? -total : total));
+      }));
+}
+
+Json SampleTypesAsJson(const Profile& profile) {
+  Json list = Json::array();
+  for (const SampleColumn& column : ColumnsOf(profile)) {
+    list.push_back({{"name", column.type.name},
+                    {"unit", column.type.unit},
+                    {"total", TotalOf(column, profile)}});
+  }
+  return list;
 }
 
 // Heaviest first. Those that no stack passes through are left out.
@@ -91,8 +122,8 @@ std::string TableOfModules(const Profile& profile,
   std::vector<TextRow> rows = {
       {statistics.CountOf(statistics.self_metric) == statistics.samples
            ? "SELF"
-           : absl::AsciiStrToUpper(
-                 absl::StrCat("self ", MetricName(statistics.self_metric))),
+           : absl::AsciiStrToUpper(absl::StrCat(
+                 "self ", MetricName(profile.info, statistics.self_metric))),
        "UNNAMED", "BUILD ID", "MODULE", "NAMES FROM"}};
   for (const Statistics::OfModule& entry : ListedModules(statistics)) {
     const Module& module = profile.modules[entry.id];
@@ -159,8 +190,11 @@ std::string FormatInfoAsText(const Inputs& inputs) {
   if (!profile.info.counters.empty()) {
     rows.push_back({"Counters:", JoinPairs(profile.info.counters, " ")});
   }
-  if (statistics.samples > 0) {
-    rows.push_back({"Metrics:", absl::StrJoin(MetricsOf(profile), ", ")});
+  if (!profile.samples.empty()) {
+    rows.push_back({"Metrics:", absl::StrJoin(NamesOfMetrics(profile), ", ")});
+  }
+  if (!profile.info.imported.types.empty()) {
+    rows.push_back({"Sample types:", DescribeSampleTypes(profile)});
   }
   return FormatTable(rows, 0) + TableOfModules(profile, statistics);
 }
@@ -178,9 +212,11 @@ std::string FormatInfoAsJson(const Inputs& inputs) {
                {"event", info.event},
                {"event_unit", info.event_unit},
                {"period", info.period},
-               {"metrics", MetricsOf(profile)},
+               {"metrics", NamesOfMetrics(profile)},
+               {"sample_types", SampleTypesAsJson(profile)},
                {"samples", statistics.samples}};
   for (const SampleKindRow& row : kSampleKinds) {
+    if (row.kind == SampleKind::kFraction) continue;
     json["samples_by_kind"][std::string(row.name)] =
         statistics.of(row.kind).count;
     if (!row.weight_key.empty())

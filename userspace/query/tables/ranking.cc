@@ -76,12 +76,12 @@ std::vector<Row> RowsOfCode(const Profile& profile, const View& view,
   const std::vector<uint32_t> threads =
       view.threads ? SplitNamesByThread(tree) : std::vector<uint32_t>();
   const std::vector<uint64_t> in_library =
-      tree.SelfAmounts(profile, measure, 0, EndsInLibrary);
+      tree.LibraryAmounts(profile, measure);
   const std::vector<FunctionAmounts> sums =
       SumByOwnFrame(tree, tree.SelfAmounts(profile, measure), in_library);
   std::vector<std::vector<FunctionAmounts>> kinds;
   absl::flat_hash_map<uint32_t, uint32_t> wait_callees;
-  if (measure.is_time()) {
+  if (measure.has_waits()) {
     wait_callees = FindWaitCallees(tree, in_library);
     for (const SampleKindRow& row : kSampleKinds) {
       const auto is_it = [&](SampleKind kind) { return kind == row.kind; };
@@ -159,7 +159,9 @@ std::vector<Row> RowsOfTasks(const Profile& profile, const Grouping& by,
                    .first->second;
     }
     group->row.self = group->row.total += amount;
-    group->row.kinds[static_cast<size_t>(sample.kind)] += amount;
+    if (IsWait(sample.kind)) {
+      group->row.kinds[static_cast<size_t>(sample.kind)] += amount;
+    }
     if (thread.pid != 0 && by.kind != Grouping::kLabel)
       group->by_pid[thread.pid] += amount;
   }

@@ -50,7 +50,7 @@ std::vector<Column> NumberColumns(const Ranking& ranking) {
       {has_total && measure.is_time() ? "SELF TIME" : TitleOfAmount(measure),
        [&](const Row& row) { return measure.Format(row.self); }});
   for (const SampleKindRow& kind : kSampleKinds) {
-    if (!measure.is_time() || !IsWait(kind.kind)) continue;
+    if (!measure.has_waits() || !IsWait(kind.kind)) continue;
     columns.push_back({absl::AsciiStrToUpper(kind.name), [&](const Row& row) {
                          return measure.Format(
                              row.kinds[static_cast<size_t>(kind.kind)]);
@@ -85,7 +85,7 @@ std::vector<Column> TextColumns(const Ranking& ranking) {
 
 Json HeadingAsJson(const Profile& profile, const Coverage& coverage,
                    const Measure& measure, uint64_t whole) {
-  Json json = {{"metric", std::string(MetricName(measure.metric()))},
+  Json json = {{"metric", measure.name()},
                {"event", profile.info.event},
                {"unit", std::string(measure.unit())},
                {"total", measure.ToUnits(whole)},
@@ -102,7 +102,7 @@ Json RowAsJson(const Ranking& ranking, const Row& row) {
                {"total", measure.ToUnits(row.total)},
                {"total_share", Percent(row.total, ranking.whole) / 100}};
   for (const SampleKindRow& kind : kSampleKinds) {
-    if (!measure.is_time() || !IsWait(kind.kind)) continue;
+    if (!measure.has_waits() || !IsWait(kind.kind)) continue;
     json[std::string(kind.name)] =
         measure.ToUnits(row.kinds[static_cast<size_t>(kind.kind)]);
   }

@@ -55,6 +55,9 @@ std::string DescribeSamples(const Profile& profile,
   absl::string_view unit = RowOf(metric).unit;
   if (statistics.samples == 1) unit.remove_suffix(1);
   std::string text = absl::StrCat(WithCommas(statistics.samples), " ", unit);
+  if (statistics.samples == 0 && !profile.samples.empty()) {
+    text = "amounts without a number of samples";
+  }
   if (profile.info.duration_ns > 0) {
     absl::StrAppend(&text, " in ", FormatDuration(profile.info.duration_ns));
   }
@@ -168,8 +171,8 @@ std::vector<TextRow> SummaryRows(const Profile& profile,
          RoughShare(Percent(statistics.woken_ns, blocked) / 100) +
              " of the blocked time ended in one; --wakers shows them"});
   }
-  if (OffersMetric(profile, Metric::kAlloc) ||
-      !profile.info.Get(Property::kAllocInterval).empty()) {
+  if (statistics.of(SampleKind::kAllocated).count > 0 ||
+      profile.info.traced_allocations()) {
     rows.push_back({"Heap:", DescribeHeap(profile.info, statistics)});
   }
   if (statistics.complete_share()) {
@@ -183,7 +186,7 @@ std::vector<TextRow> SummaryRows(const Profile& profile,
                     "the kernel dropped mapping records, so samples from that "
                     "time are [unknown]"});
   }
-  if (statistics.samples > 0) {
+  if (!profile.samples.empty()) {
     rows.push_back({"Names:", DescribeNames(profile, statistics)});
   }
   for (TextRow& row : CauseRows(profile, statistics, most_explained)) {

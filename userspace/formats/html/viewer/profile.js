@@ -3,7 +3,7 @@
 /**
  * @typedef {object} Metric
  * @property {string} name
- * @property {'samples' | 'microseconds' | 'calls' | 'bytes' | 'objects'} unit
+ * @property {string} unit Such as "samples". Every time is in "microseconds".
  * @property {number[]} scales Units for each amount of a series.
  *
  * @typedef {object} Thread

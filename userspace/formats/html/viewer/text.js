@@ -23,7 +23,9 @@ export function formatFigure(amount, {unit}) {
     if (amount >= 1e6) return `${(amount / 1e6).toFixed(1)} MB`;
     return amount >= 1e3 ? `${(amount / 1e3).toFixed(1)} kB` : `${amount.toFixed(0)} B`;
   }
-  return Math.round(amount).toLocaleString('en-US');
+  // Folded text may have counts such as 0.025.
+  return amount < 100 ? String(Number(amount.toPrecision(3))) :
+    Math.round(amount).toLocaleString('en-US');
 }
 
 /**
@@ -33,8 +35,8 @@ export function formatFigure(amount, {unit}) {
  */
 export function formatAmount(amount, metric) {
   const [figure, {unit}] = [formatFigure(amount, metric), metric];
-  if (unit === 'microseconds' || unit === 'bytes') return figure;
-  return `${figure} ${figure === '1' ? unit.slice(0, -1) : unit}`;
+  if (['microseconds', 'bytes', 'count'].includes(unit)) return figure;
+  return `${figure} ${figure === '1' ? unit.replace(/s$/, '') : unit}`;
 }
 
 /**
