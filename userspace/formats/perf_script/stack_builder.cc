@@ -1,6 +1,7 @@
 #include "userspace/formats/perf_script/stack_builder.h"
 
 #include <ranges>
+#include <string>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -9,6 +10,9 @@
 #include "userspace/formats/table_budget.h"
 #include "userspace/profile/frame_variant.h"
 #include "userspace/profile/language_frames.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 namespace cairn::perf_script {
 namespace {
@@ -43,16 +47,25 @@ Module ModuleOf(const FrameLine& line) {
 
 }  // namespace
 
-StackBuilder::LineId StackBuilder::Remember(std::string key,
-                                            const KnownLine& line) {
-  bytes_ += 2 * key.size() + sizeof(line) + TableBudget::kStringBytes;
+StackBuilder::Digest StackBuilder::DigestOf(absl::string_view line,
+                                            uint64_t seed) {
+  const XXH128_hash_t digest =
+      XXH3_128bits_withSeed(line.data(), line.size(), seed);
+  return {digest.low64, digest.high64};
+}
+
+StackBuilder::LineId StackBuilder::Remember(Digest key, const KnownLine& line) {
+  bytes_ += 2 * sizeof(key) + sizeof(line);
   lines_.push_back(line);
-  return ids_[std::move(key)] = lines_.size() - 1;
+  return ids_[key] = lines_.size() - 1;
 }
 
 bool StackBuilder::AddFrame(absl::string_view line) {
-  if (const auto known = ids_.find(line); known != ids_.end()) {
+  if (line.empty()) return false;
+  const Digest key = DigestOf(line, 0);
+  if (const auto known = ids_.find(key); known != ids_.end()) {
     path_.push_back(known->second);
+    __builtin_prefetch(&lines_[known->second]);  // For Finish.
     return true;
   }
   const std::optional<FrameLine> parsed = ParseFrame(line);
@@ -60,20 +73,20 @@ bool StackBuilder::AddFrame(absl::string_view line) {
   KnownLine known{.address = parsed->address,
                   .module = profile_.modules.Intern(ModuleOf(*parsed)),
                   .is_inlined = parsed->is_inlined};
+  bytes_ += parsed->name.size() + parsed->file.size();
   if (!parsed->name.empty()) {
     known.source = {profile_.functions.Intern(
         {.name = profile_.InternString(parsed->name)})};
     profile_.modules.Mutable(known.module).name_source = "perf script";
   }
-  path_.push_back(Remember(std::string(line), known));
+  path_.push_back(Remember(key, known));
   return true;
 }
 
 bool StackBuilder::AddSourceNote(absl::string_view line) {
   const std::optional<SourceNote> note = ParseSourceNote(line);
   if (!note || path_.empty()) return false;
-  // No frame's line has a line break in it.
-  std::string key = absl::StrCat(path_.back(), "\n", line);
+  const Digest key = DigestOf(line, path_.back() + 1);
   if (const auto known = ids_.find(key); known != ids_.end()) {
     path_.back() = known->second;
     return true;
@@ -82,10 +95,11 @@ bool StackBuilder::AddSourceNote(absl::string_view line) {
   noted.frame.reset();
   noted.is_inlined |= note->is_inlined;
   if (noted.source) {
+    bytes_ += note->file.size();
     noted.source->file = profile_.InternString(note->file);
     noted.source->line = note->line;
   }
-  path_.back() = Remember(std::move(key), noted);
+  path_.back() = Remember(key, noted);
   return true;
 }
 

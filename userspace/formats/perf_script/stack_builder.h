@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -40,6 +40,8 @@ class StackBuilder {
 
  private:
   using LineId = uint32_t;
+  // It stands for a line's text, which then need be neither kept nor compared.
+  using Digest = std::pair<uint64_t, uint64_t>;
   struct KnownLine {
     uint64_t address = 0;
     ModuleId module;
@@ -48,13 +50,14 @@ class StackBuilder {
     std::optional<FrameId> frame;  // Once it has been one by itself.
   };
 
-  LineId Remember(std::string key, const KnownLine& line);
+  static Digest DigestOf(absl::string_view line, uint64_t seed);
+  LineId Remember(Digest key, const KnownLine& line);
   // `lines` are inlined functions, and last the one that holds them.
   FrameId FrameOf(absl::Span<const LineId> lines);
   FrameId InternFrame(absl::Span<const LineId> lines);
 
   Profile& profile_;
-  absl::flat_hash_map<std::string, LineId> ids_;
+  absl::flat_hash_map<Digest, LineId> ids_;
   std::vector<KnownLine> lines_;
   absl::flat_hash_map<std::vector<LineId>, FrameId> inlining_frames_;
   uint64_t bytes_ = 0;
