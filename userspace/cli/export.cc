@@ -28,7 +28,7 @@ class ExportCommand : public Command {
                  "The build that profraw, llvm-sample or bolt is for");
     flags.Option("--profraw-version", "8|9|10", &options_.profraw_version,
                  "8 for LLVM 14 to 17, 9 for LLVM 18; 10, the default, for "
-                 "LLVM 19 and later");
+                 "LLVM 19 to 22");
     flags.Footer(
         "Examples:\n"
         "  cairn export -o flame.html profile.cairn\n"

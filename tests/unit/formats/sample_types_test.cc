@@ -6,8 +6,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/support/expectations.h"
+#include "tests/support/paths.h"
 #include "tests/unit/formats/pprof_sketch.h"
 #include "tests/unit/formats/test_profiles.h"
+#include "userspace/base/file.h"
 #include "userspace/formats/limits.h"
 #include "userspace/formats/pprof/writer.h"
 #include "userspace/formats/profile_reader.h"
@@ -160,6 +162,18 @@ TEST(SampleTypes, SurviveStoringAndExport) {
     EXPECT_EQ(ColumnTotals(exported), ColumnTotals(read));
     EXPECT_EQ(exported.info.imported, read.info.imported);
   }
+}
+
+TEST(SampleTypes, AreReadFromTheGoldenFile) {
+  ASSERT_OK_AND_ASSIGN(
+      const std::string bytes,
+      ReadFile(SourcePath("tests/unit/formats/golden/v1-imported.cairn")));
+  ASSERT_OK_AND_ASSIGN(const Profile read, Import(bytes));
+  EXPECT_EQ(ColumnTotals(read),
+            "samples/count 7, contentions/count 3, delay/milliseconds 2, "
+            "energy/joules 9");
+  EXPECT_EQ(WholeOf(read), "cpu: 7.5 samples");
+  EXPECT_EQ(FoldedText(read, {Metric::kOffCpu}), "f1 5000\n");
 }
 
 TEST(SampleTypes, MergeByNameInAnyOrderOrGrouping) {
