@@ -205,8 +205,8 @@ class DiffCommand : public Command {
     if (!after_path_ && !(before_.window && after_.window)) {
       if (!HasTwoCounts(before_.path)) {
         return UsageError(
-            "give two profiles, or two windows of one with --before and "
-            "--after");
+            "give two profiles, two windows of one with --before and --after, "
+            "or a file (not a pipe) with two counts on each line");
       }
       before_.sample_type = kEarlierCounts;
       after_.sample_type = kLaterCounts;

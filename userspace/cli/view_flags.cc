@@ -128,7 +128,14 @@ absl::StatusOr<Profile> ViewFlags::Load(const std::vector<std::string>& files,
   PreferHugePages();
   ASSIGN_OR_RETURN(Selection selection, Select(files, std::move(options)));
   view_.metric = selection.metric;
-  if (!metric_) metric_ = MetricName(selection.profile.info, selection.metric);
+  if (!metric_) {
+    const ProfileInfo& info = selection.profile.info;
+    metric_ = MetricName(info, selection.metric);
+    // Its name alone may mean something else in the next profile.
+    if (IsImported(selection.metric)) {
+      *metric_ += "/" + info.imported.Find(selection.metric)->unit;
+    }
+  }
   coverage_ = selection.coverage;
   return std::move(selection.profile);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <ranges>
 #include <string>
 #include <utility>
@@ -39,27 +40,34 @@ struct GeckoStep {
 };
 
 GeckoStep ChooseGeckoStep(const Profile& profile, const Measure& measure,
-                          uint64_t total) {
+                          const std::vector<uint64_t>& amounts) {
+  uint64_t total = 0;
+  uint64_t divisor = 0;
+  for (const uint64_t amount : amounts) {
+    total += amount;
+    divisor = std::gcd(divisor, amount);
+  }
   const ProfileInfo& info = profile.info;
   const uint64_t period = info.event_is_time() ? info.period : 0;
+  const bool is_wall = measure.metric() == Metric::kWall;
+  const bool is_cpu = measure.name() == RowOf(Metric::kCpu).name;
   GeckoStep step{.amount = measure.amount_per_unit()};
   // Real samples stay one each. Any other amount is cut finely enough for the
   // shares to be right to five digits.
-  uint64_t most = std::max<uint64_t>(1'000'000, 2 * profile.samples.size());
-  if (measure.metric() == Metric::kWall && period != 0) {
+  uint64_t most = std::max<uint64_t>(1'000'000, 2 * amounts.size());
+  if (period != 0 &&
+      (is_wall || (measure.is_time() && divisor % period == 0))) {
     step.amount = period;
-  } else if (measure.metric() != Metric::kCpu || measure.is_time()) {
+  } else if (!is_cpu || measure.is_time()) {
     most = 100'000;
   }
   while (total / step.amount > most) step.amount *= 10;
   if (measure.is_time()) {
     step.interval_ns = step.amount;
-  } else if (measure.metric() == Metric::kCpu && period != 0) {
-    step.interval_ns =
-        period * std::max<uint64_t>(1, step.amount / measure.amount_per_unit());
+  } else if (is_cpu && period != 0) {
+    step.interval_ns = period * (step.amount / measure.amount_per_unit());
   }
-  step.has_cpu_time = MetricCounts(measure.metric(), SampleKind::kCpu) &&
-                      (measure.is_time() || period != 0);
+  step.has_cpu_time = (is_cpu || is_wall) && (measure.is_time() || period != 0);
   return step;
 }
 
@@ -276,9 +284,7 @@ absl::Status WriteFirefox(const Profile& profile, const View& view,
   std::vector<ThreadTimeline> timelines = SplitByThread(profile, amounts);
   // The viewer refuses a file that has no thread.
   if (timelines.empty()) timelines.emplace_back();
-  uint64_t total = 0;
-  for (const ThreadTimeline& timeline : timelines) total += timeline.weight;
-  const GeckoStep step = ChooseGeckoStep(profile, measure, total);
+  const GeckoStep step = ChooseGeckoStep(profile, measure, amounts);
 
   std::string title = TitleOf(profile);
   if (measure.is_time() || step.amount != measure.amount_per_unit()) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "userspace/profile/metric.h"
 
 namespace cairn {
@@ -24,13 +24,22 @@ uint64_t StoredValue(const SampleType& type, const Sample& sample,
              : sample.weight;
 }
 
+// A name may hold a slash, as perf's "cpu_core/cycles/" does.
+bool IsSpelled(const SampleType& type, absl::string_view spelled) {
+  if (!absl::ConsumePrefix(&spelled, type.MetricName())) return false;
+  return spelled.empty() ||
+         (absl::ConsumePrefix(&spelled, "/") &&
+          type.SharesColumnWith({type.name, std::string(spelled)}));
+}
+
 // `has(metric)` says whether there are samples of it.
 template <typename Has>
 bool NeedsColumns(Metric metric, const ProfileInfo& info, Has has) {
   if (info.imported.Find(metric) != nullptr) return false;
   if (metric == Metric::kWall) {
     return has(Metric::kCpu) && has(Metric::kOffCpu) && info.event_is_time() &&
-           info.imported.Find(Metric::kOffCpu) == nullptr;
+           info.imported.Find(Metric::kOffCpu) == nullptr &&
+           !info.imported.HasOwnMetric(RowOf(metric).name);
   }
   // A program that freed everything has no live samples.
   return has(metric) || (IsOfHeap(metric) && has(Metric::kAlloc) &&
@@ -107,8 +116,7 @@ std::vector<SampleColumn> ColumnsOf(const ProfileInfo& info,
 std::optional<Metric> KeepColumn(absl::string_view spelled, Profile& profile) {
   for (SampleColumn& column : ColumnsOf(profile)) {
     std::erase_if(column.parts, [&](const SampleType& part) {
-      return part.MetricName() != spelled &&
-             absl::StrCat(part.MetricName(), "/", column.type.unit) != spelled;
+      return !IsSpelled(part, spelled);
     });
     if (column.parts.empty()) continue;
 
@@ -129,7 +137,7 @@ std::optional<Metric> KeepColumn(absl::string_view spelled, Profile& profile) {
         kept.weight += StoredValue(part, sample, profile.info);
       }
       // A count of waits or of calls is no number of samples.
-      if (sample.kind != SampleKind::kCpu && !IsImported(sample.kind)) {
+      if (IsWait(sample.kind) || sample.kind == SampleKind::kCall) {
         kept.count = 0;
       }
       if (kept.weight != 0) profile.AddSample(kept);

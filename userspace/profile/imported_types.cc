@@ -59,4 +59,10 @@ const SampleType* ImportedTypes::Find(Metric metric) const {
   return found == types.rend() ? nullptr : &*found;
 }
 
+bool ImportedTypes::HasOwnMetric(absl::string_view name) const {
+  return std::ranges::any_of(types, [&](const SampleType& type) {
+    return IsImported(type.metric) && type.MetricName() == name;
+  });
+}
+
 }  // namespace cairn

@@ -53,6 +53,8 @@ struct ImportedTypes {
   SampleKind AddWithOwnMetric(SampleType type);
   // The last type whose values are in `metric`, or null.
   const SampleType* Find(Metric metric) const;
+  // Whether an imported metric has this name.
+  bool HasOwnMetric(absl::string_view name) const;
 
   std::vector<SampleType> types;
   std::string default_name;

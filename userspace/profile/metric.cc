@@ -48,7 +48,8 @@ bool OffersMetric(const Profile& profile, Metric metric) {
     return true;
   }
   if (metric != Metric::kWall) return HasSamplesOf(profile, metric);
-  return HasSamplesOf(profile, Metric::kOffCpu) &&
+  return !imported.HasOwnMetric(RowOf(metric).name) &&
+         HasSamplesOf(profile, Metric::kOffCpu) &&
          (profile.info.event_is_time() || !HasSamplesOf(profile, Metric::kCpu));
 }
 

@@ -216,6 +216,32 @@ TEST_F(FileArguments, DiffJudgesBytesByTheSamplesBehindThem) {
   EXPECT_EQ(Cairn(gate + Arguments{heap("leak.pb", 80 << 20)}).status, 3);
 }
 
+TEST_F(FileArguments, DiffJudgesObjectsByTheSamplesBehindThem) {
+  // Each 8,192 objects of 64 bytes are one sample.
+  const auto heap = [&](const char* name, int64_t samples) {
+    return dir_.Write(name,
+                      PprofSketch{{"alloc_objects/count", "alloc_space/bytes"},
+                                  {{"a", {samples << 13, samples << 19}}},
+                                  "space/bytes",
+                                  512 << 10}
+                          .Bytes());
+  };
+  for (const char* metric : {"alloc-objects", "alloc_objects"}) {
+    const Arguments gate = {"diff",         "--metric", metric,
+                            "--fail-above", "1",        heap("old.pb", 100)};
+    EXPECT_EQ(Cairn(gate + Arguments{heap("same.pb", 110)}).status, 0);
+    EXPECT_EQ(Cairn(gate + Arguments{heap("more.pb", 200)}).status, 3);
+  }
+}
+
+TEST_F(FileArguments, PerfsTextHasTimesAndNoDate) {
+  const Outcome window = Cairn({"report", "--from", "1", "-"},
+                               "a 1 70.000000: cycles:\n\t1 early (/a)\n\n"
+                               "a 1 71.500000: cycles:\n\t1 late (/a)\n");
+  EXPECT_THAT(window.out, testing::StartsWith("cycles: 1 sample; 500.0 ms\n"));
+  EXPECT_THAT(window.out, HasSubstr("late"));
+}
+
 TEST_F(FileArguments, DiffMatchesSampleTypesByName) {
   const std::string before = dir_.Write(
       "old.pb",
@@ -227,7 +253,7 @@ TEST_F(FileArguments, DiffMatchesSampleTypesByName) {
   };
   EXPECT_THAT(Cairn({"diff", "--absolute", before, after("gc/seconds")}).out,
               HasSubstr("from 2.00 s to 3.00 s"));
-  EXPECT_THAT(Cairn({"diff", before, after("gc/bytes")}).err,
+  EXPECT_THAT(Cairn({"diff", "--metric", "gc", before, after("gc/bytes")}).err,
               HasSubstr("mean different things by gc"));
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "tests/support/expectations.h"
 #include "tests/support/paths.h"
 #include "tests/unit/formats/test_profiles.h"
@@ -148,12 +149,31 @@ TEST(FoldedImport, TellsTwoCountsFromNamesThatEndInANumber) {
   EXPECT_EQ(FoldedText(both), "worker 2;x;f 30\n");
   const View before{KeepColumn("before", both)};
   EXPECT_EQ(FoldedText(both, before), "worker 2;idle 5\nworker 2;x;f 10\n");
-  for (const char* names :
-       {"app;main line 3;f line 12 5\n", "a;b 1 2\na;c 3\n"}) {
+  EXPECT_EQ(Reread("a;Thread 2;f 1 2\na;g 3 4\n"), "a;Thread 2;f 2\na;g 4\n");
+  for (const char* names : {"app;main line 3;f line 12 5\n", "a;b 1 2\na;c 3\n",
+                            "a;Thread 1 30\na;Thread 2 50\n"}) {
     EXPECT_EQ(Reread(names), names);
   }
-  EXPECT_THAT(Reread(Repeated("a;b 1 2\n", 40'000) + "a;b 3\n"),
+  std::string many;
+  for (int i = 0; i < 40'000; ++i) absl::StrAppend(&many, "a;b", i, " 1 2\n");
+  EXPECT_THAT(Reread(many + "a;b 3\n"),
               StartsWith("line 40001: it has one count"));
+}
+
+TEST(FoldedImport, SaysWhatItGuessed) {
+  for (const auto& [text, said] :
+       {std::pair("Total samples: 7\nmain;a 3\n", "if it is a banner"),
+        {"a;Thread 1 30\na;Thread 2 50\n", "ends in two numbers"},
+        {"a;b 0.4 1.5\n", "fractions are rounded"},
+        {"Web Content 7\nWeb Content;a 3\n", ""},
+        {"<module> (app.py:3) 5\nmain;a 3\n", ""}}) {
+    ASSERT_OK_AND_ASSIGN(const ProfileFile file,
+                         ProfileReader(ByteSource::FromBytes(text)).Read());
+    const std::string all =
+        absl::StrJoin(file.warnings, "") + absl::StrJoin(file.notes, "");
+    EXPECT_THAT(all, HasSubstr(said));
+    EXPECT_EQ(all.empty(), *said == '\0') << all;
+  }
 }
 
 TEST(Import, RefusesPastItsLimits) {

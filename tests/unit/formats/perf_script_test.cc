@@ -5,6 +5,7 @@
 #include "tests/support/expectations.h"
 #include "tests/unit/formats/test_profiles.h"
 #include "userspace/formats/limits.h"
+#include "userspace/formats/pprof/writer.h"
 #include "userspace/formats/profile_reader.h"
 #include "userspace/profile/columns.h"
 #include "userspace/profile/views/display_names.h"
@@ -58,6 +59,7 @@ TEST(PerfScript, ReadsTheHeadingsOfOldAndNewVersions) {
             "next_pid=0",
             "sleep|0|7|1|0|sched:sched_switch"},
            {"#1 5 3.000000: 1 page-faults:", "#1|0|5|-1|1|page-faults"},
+           {"dd    1001001 cpu-clock:", "dd|0|0|-1|1001001|cpu-clock"},
            {"worker 2 32077", "worker 2|0|32077|-1|0|samples"},
            {"worker 2", "worker 2|0|0|-1|0|samples"},
            {"", "|0|0|-1|0|samples"},
@@ -72,13 +74,14 @@ TEST(PerfScript, ReadsTheHeadingsOfOldAndNewVersions) {
 TEST(PerfScript, ReadsSamplesWithoutCallGraphs) {
   EXPECT_EQ(
       FoldedText(
-          ReadPerfText("              dd  7 1.000000: 9 cycles:  "
-                       "ffffffff81799156 vfs_read+0xd6 ([kernel.kallsyms])\n"
-                       "             cc1  8 1.000001: 9 cycles:      "
-                       "562932da51b0 f(int, char) (/bin/cc1)\n"
-                       "             cc1  8 1.000002: 9 cycles:     "
-                       "7ffc00000000      562932da51b0 g (/bin/cc1)\n"
-                       "             cc1  8 1.000003: 9 cycles: \n")
+          ReadPerfText(
+              "              dd  7 1.000000: 9 cycles:  "
+              "ffffffff81799156 vfs_read+0xd6 ([kernel.kallsyms])\n"
+              "             cc1  8 1.000001: 9 cycles:      "
+              "562932da51b0 f(int, char) (/bin/cc1)\n"
+              "             cc1  8 1.000002: 9 cycles:     "
+              "7ffc00000000      562932da51b0 g (/bin/cc1) insn: 48 01 c2\n"
+              "             cc1  8 1.000003: 9 cycles: \n")
               .profile,
           {.annotate = true}),
       "cc1 1\ncc1;f(int, char) 1\ncc1;g 1\ndd;vfs_read_[k] 1\n");
@@ -126,6 +129,32 @@ TEST(PerfScript, KeepsEachEventApartAndPrefersAClock) {
   EXPECT_EQ(FoldedText(profile, faults), "a;main;work 7\n");
 }
 
+TEST(PerfScript, EventsMeanTheSameWhicheverComesFirst) {
+  const auto sample = [](const std::string& event) {
+    return absl::StrCat("a 1 7.000000: 5 ", event, ":", kTwoFrames);
+  };
+  for (const auto& [more, fewer] : {std::pair("cycles:u", "cycles:k"),
+                                    {"instructions", "stalled-cycles"},
+                                    {"cpu_core/cycles/", "cpu_atom/cycles/"}}) {
+    const Profile one =
+        ReadPerfText(sample(more) + sample(more) + sample(fewer)).profile;
+    const Profile other =
+        ReadPerfText(sample(fewer) + sample(more) + sample(more)).profile;
+    Profile sum = Merged({one, other});
+    EXPECT_EQ(Measure(sum, {}).name(), more);
+    EXPECT_EQ(FoldedText(sum), "a;main;work 20\n");
+    const View view{KeepColumn(fewer, sum)};
+    EXPECT_EQ(FoldedText(sum, view), "a;main;work 10\n");
+  }
+}
+
+TEST(PerfScript, AnEventWithoutPeriodsKeepsItsNameInPprof) {
+  const Profile read =
+      ReadPerfText(absl::StrCat("a 1 cycles:", kTwoFrames)).profile;
+  ASSERT_OK_AND_ASSIGN(const Profile exported, Import(EncodePprof(read)));
+  EXPECT_EQ(DescribeEvent(exported), "cycles");
+}
+
 TEST(PerfScript, ReadsTextAsPeopleSaveIt) {
   const std::string clean = absl::StrCat("dd 1 1.000000: cycles:", kTwoFrames,
                                          "dd 1 1.000001: cycles:", kTwoFrames);
@@ -147,10 +176,11 @@ TEST(PerfScript, CountsLossesAndWarnsOfOtherLines) {
       absl::StrCat("Warning:\nProcessed 9 events and lost 1 chunks!\n\n",
                    "dd 1 [000] 0.000000: PERF_RECORD_COMM exec: dd:1/1\n",
                    "dd 1 [000] 1.000000: cycles:", kTwoFrames,
-                   "dd 1 [000] 1.000001: PERF_RECORD_LOST lost 42\n"));
+                   "dd 1 [000] 1.000001: PERF_RECORD_LOST lost 42\n",
+                   "dd 1 [000] 1.000002: cyc"));
   EXPECT_EQ(FoldedText(file.profile), "dd;main;work 1\n");
   EXPECT_EQ(file.profile.info.Get(LossCause::kRingFull), 42);
-  EXPECT_THAT(file.warnings, ElementsAre(HasSubstr("skipped 2 lines")));
+  EXPECT_THAT(file.warnings, ElementsAre(HasSubstr("skipped 3 lines")));
 }
 
 TEST(PerfScript, RefusesPastItsLimits) {

@@ -101,6 +101,21 @@ TEST(SampleTypes, ACpuTimeOfZeroIsZero) {
   EXPECT_EQ(WholeOf(profile, wall), "wall: 1.00 s");
 }
 
+TEST(SampleTypes, WallTimeIsNoCpuTimeAndCountsOnce) {
+  const Profile wall = FromSketch({{"sample/count", "wall/nanoseconds"},
+                                   {{"a", {3, 30 * kMilli}}},
+                                   "wall/nanoseconds",
+                                   10 * kMilli});
+  EXPECT_EQ(WholeOf(wall), "wall: 30.0 ms");
+  Profile sum =
+      Merged({wall, FromSketch(WallAndCpu()),
+              FromSketch({{"off_cpu/nanoseconds"}, {{"a", {kMilli}}}}),
+              FromSketch(Difference())});
+  EXPECT_EQ(WholeOf(sum, Metric::kCpu), "cpu: 100.0 ms");
+  const std::optional<Metric> metric = KeepColumn("wall", sum);
+  EXPECT_EQ(WholeOf(sum, metric), "wall: 1.03 s");
+}
+
 TEST(SampleTypes, NoCountOrRateIsInvented) {
   const std::vector<std::string> both = {"samples/count", "cpu/nanoseconds"};
   const std::string clock = "cpu/nanoseconds";

@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "userspace/base/text.h"
 #include "userspace/formats/limits.h"
 #include "userspace/formats/text_lines.h"
@@ -17,6 +17,8 @@
 
 namespace cairn::folded {
 namespace {
+
+constexpr size_t kShownBytes = 40;
 
 absl::StatusOr<Count> ParseCount(absl::string_view word) {
   Count count;
@@ -38,7 +40,6 @@ absl::StatusOr<Count> ParseCount(absl::string_view word) {
     return count;
   }
 
-  constexpr size_t kShownBytes = 40;
   const std::string shown = ToPrintable(
       word.substr(word.size() - std::min(word.size(), kShownBytes)));
   if (word.find_first_not_of("0123456789.,eE+-") == absl::string_view::npos) {
@@ -56,20 +57,6 @@ absl::string_view TrimNames(absl::string_view names) {
   const absl::string_view trimmed = absl::StripAsciiWhitespace(names);
   return absl::EndsWith(trimmed, ";") ? absl::StripLeadingAsciiWhitespace(names)
                                       : trimmed;
-}
-
-// Names such as "run - app.rb line 12" end in a number too, but then so do
-// those of their callers. The first name may be that of a process or a thread.
-bool EndsInTwoCounts(const Line& line) {
-  const absl::StatusOr<Line> rest = SplitLine(line.names);
-  if (!rest.ok()) return false;
-  const size_t first = rest->names.find(';');
-  const size_t last = rest->names.rfind(';');
-  if (first == last) return true;
-  return std::ranges::none_of(
-      std::vector<absl::string_view>(
-          absl::StrSplit(rest->names.substr(first, last - first), ';')),
-      [](absl::string_view name) { return SplitLine(name).ok(); });
 }
 
 // "Sampling PID 1234" has the form of a stack with one frame. It is taken for
@@ -98,6 +85,56 @@ void FindBanner(absl::string_view head, Layout& layout) {
   if (!has_stack || banner_lines == 0) return;
   layout.banner_lines = banner_lines;
   layout.first_banner_line = std::move(first);
+}
+
+// The next line that is no comment. An error at the end, or if it is no stack.
+absl::StatusOr<Line> TakeStack(absl::string_view& text) {
+  absl::string_view line;
+  while (!text.empty() && SaysNothing(line = TakeLine(text))) line = "";
+  return line.empty() ? absl::OutOfRangeError("") : SplitLine(line);
+}
+
+// Names such as "run - app.rb line 12" end in a number too, but then so do most
+// callers; the first name may be that of a process. Names such as "Thread 1"
+// and "Thread 2" would become one stack, which difffolded.pl never repeats.
+void FindTwoCounts(absl::string_view head, Layout& layout) {
+  absl::flat_hash_set<absl::string_view> stacks;
+  bool repeats = false;
+  int64_t numbered_callers = 0;  // Less the others.
+  absl::StatusOr<Line> line;
+  while ((line = TakeStack(head)).ok()) {
+    const absl::StatusOr<Line> rest = SplitLine(line->names);
+    if (!rest.ok()) return;
+    repeats |= !stacks.insert(rest->names).second;
+    const absl::string_view callers =
+        rest->names.substr(0, rest->names.rfind(';'));
+    const bool is_numbered =
+        absl::StrContains(callers, ';') && SplitLine(callers).ok();
+    numbered_callers += is_numbered ? 1 : -1;
+  }
+  if (stacks.empty()) return;
+  layout.has_two_counts = !repeats && numbered_callers <= 0;
+  if (!layout.has_two_counts) {
+    layout.doubts.emplace_back(
+        "each line ends in two numbers; the first is taken as part of a name, "
+        "and not as a count from difffolded.pl");
+  }
+}
+
+// "Total samples: 7" may be a banner, and "GC Thread 7" a stack.
+void DoubtFirstLine(absl::string_view head, Layout& layout) {
+  const absl::StatusOr<Line> first = TakeStack(head);
+  const auto is_prose = [](char c) {
+    return absl::ascii_isalpha(c) || absl::StrContains(" :,", c);
+  };
+  if (first.ok() && absl::StrContains(first->names, ' ') &&
+      std::ranges::all_of(first->names, is_prose) &&
+      absl::StrContains(head, ';') &&
+      !absl::StrContains(head, absl::StrCat(first->names, ";"))) {
+    layout.doubts.push_back(absl::StrCat(
+        "the first line, '", first->names.substr(0, kShownBytes),
+        " ...', is read as a stack; if it is a banner, begin it with '# '"));
+  }
 }
 
 }  // namespace
@@ -129,13 +166,9 @@ absl::StatusOr<Line> SplitLine(absl::string_view line) {
 Layout FindLayout(absl::string_view head) {
   Layout layout;
   FindBanner(head, layout);
-  for (uint64_t number = 1; !head.empty(); ++number) {
-    const absl::string_view text = TakeLine(head);
-    if (number <= layout.banner_lines || SaysNothing(text)) continue;
-    const absl::StatusOr<Line> line = SplitLine(text);
-    layout.has_two_counts = line.ok() && EndsInTwoCounts(*line);
-    if (!layout.has_two_counts) break;
-  }
+  for (uint64_t i = 0; i < layout.banner_lines; ++i) TakeLine(head);
+  FindTwoCounts(head, layout);
+  DoubtFirstLine(head, layout);
   return layout;
 }
 

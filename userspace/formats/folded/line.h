@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -36,6 +37,8 @@ struct Layout {
   std::string first_banner_line;
   // Whether each line ends in two counts, as those of difffolded.pl do.
   bool has_two_counts = false;
+  // Guesses that a user should hear of.
+  std::vector<std::string> doubts;
 };
 
 Layout FindLayout(absl::string_view head);

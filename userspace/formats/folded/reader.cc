@@ -63,6 +63,7 @@ class FoldedParser {
     return budget_.Spend(TableBytes() - bytes_before);
   }
 
+  bool has_rounded() const { return has_rounded_; }
   Profile Finish() && { return std::move(profile_); }
 
  private:
@@ -86,6 +87,7 @@ class FoldedParser {
       return absl::InvalidArgumentError(
           "it has one count, where the lines above it have two");
     }
+    has_rounded_ |= earlier->count.fraction != 0 || later.count.fraction != 0;
     ASSIGN_OR_RETURN(const StackId stack, StackOf(earlier->names));
     RETURN_IF_ERROR(Add({.stack = stack, .count = later.count.Rounded()}));
     return Add({.stack = stack,
@@ -145,6 +147,7 @@ class FoldedParser {
 
   Profile profile_;
   std::optional<SampleKind> earlier_kind_;  // If lines have two counts.
+  bool has_rounded_ = false;
   SampleTotal total_;
   TableBudget budget_;
   uint64_t name_bytes_ = 0;
@@ -170,6 +173,10 @@ absl::StatusOr<Profile> ReadFolded(ByteSource& source,
         "skipped ", Counted(layout.banner_lines, "line", "lines"),
         " above the first stack, from '",
         ToPrintable(layout.first_banner_line.substr(0, kShownBytes)), "'"));
+  }
+  for (const std::string& doubt : layout.doubts) messages.note(doubt);
+  if (parser.has_rounded()) {
+    messages.warn("fractions are rounded, since its lines have two counts");
   }
   if (layout.has_two_counts) {
     messages.note(absl::StrCat(

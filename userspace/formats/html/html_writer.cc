@@ -122,9 +122,13 @@ void AddThreads(const Profile& profile, std::vector<PageRow>& rows,
   }
 }
 
-std::vector<std::string> FactsOf(const Profile& profile) {
+std::vector<std::string> FactsOf(const Profile& profile, Metric shown) {
   const ProfileInfo& info = profile.info;
   std::vector<std::string> facts;
+  // With one metric, the page has no buttons that would name it.
+  if (IsImported(shown) && MetricsOf(profile).size() == 1) {
+    facts.push_back(MetricName(info, shown));
+  }
   if (info.start_unix_ns > 0) facts.push_back(DescribeStart(info));
   if (info.duration_ns > 0) facts.push_back(FormatDuration(info.duration_ns));
   if (std::string event = DescribeEvent(profile); !event.empty()) {
@@ -228,7 +232,7 @@ absl::Status WriteHtml(const Profile& profile, const View& view,
   const PageLines lines = MakePageLines(profile, view, tree, cpu);
   std::vector<PageRow> rows = MakePageRows(profile, tree, cpu, buckets);
   PageJson data = {{"title", TitleOf(profile)},
-                   {"facts", FactsOf(profile)},
+                   {"facts", FactsOf(profile, shown)},
                    {"buckets",
                     {{"start", buckets.start_ns},
                      {"width", buckets.width_ns},

@@ -41,8 +41,8 @@ bool Fits(const Module& module, const BinaryChoice& choice) {
   constexpr size_t kShortestIdPrefix = 6;
   if (!choice.text) return module.kind == ModuleKind::kFile;
   const std::string id = module.build_id.ToString();
-  // pprof files do not keep an ID's kind.
-  if (choice.build_id) {
+  // pprof files do not keep an ID's kind, and perf's text has no IDs.
+  if (choice.build_id && !id.empty()) {
     return id == choice.build_id->ToString() &&
            module.fingerprint.AgreesWith(choice.fingerprint);
   }

@@ -1,10 +1,12 @@
 #include "userspace/formats/perf_script/events.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "userspace/base/status_macros.h"
 #include "userspace/formats/limits.h"
 
@@ -23,9 +25,16 @@ absl::string_view WithoutModifiers(absl::string_view event) {
   return absl::EndsWith(first, "-clock") ? first : event.substr(0, mark + 1);
 }
 
-bool IsClock(absl::string_view name) {
-  name = WithoutModifiers(name);
-  return name == "cpu-clock" || name == "task-clock";
+bool IsClock(absl::string_view event) {
+  event = WithoutModifiers(event);
+  return event == "cpu-clock" || event == "task-clock";
+}
+
+bool IsCycles(absl::string_view event) {
+  event = WithoutModifiers(event);
+  if (absl::ConsumeSuffix(&event, "/"))
+    event.remove_prefix(event.find('/') + 1);
+  return event == "cycles" || event == "cpu-cycles";
 }
 
 }  // namespace
@@ -37,22 +46,38 @@ absl::Status Events::Add(absl::string_view event, Sample sample) {
       return absl::OutOfRangeError(absl::StrCat(
           "there are more than the limit of ", kMaxSampleTypes, " events"));
     }
-    std::string name(event.empty() ? kUnknownEvent : WithoutModifiers(event));
-    const auto is_taken = [&] {
-      return std::ranges::count(events_, name, &Event::name) > 0;
-    };
-    if (is_taken()) name = std::string(event);
-    while (is_taken()) name += "_";
-    known = events_.insert(known, {std::string(event), std::move(name),
-                                   !event.empty() && sample.weight != 0});
+    known = events_.insert(
+        known, {std::string(event), !event.empty() && sample.weight != 0});
   }
   if (has_chosen_) return Store(*known, sample);
   if (sample.time_ns != kNoTime) {
     first_time_ = std::min(first_time_, sample.time_ns);
   }
+  ++known->waiting;
   waiting_.push_back({static_cast<size_t>(known - events_.begin()), sample});
   return waiting_.size() < kSamplesToChoose ? absl::OkStatus()
                                             : ChooseAndStore();
+}
+
+std::string Events::NameOf(const Event& event) const {
+  if (event.spelled.empty()) return kUnknownEvent;
+  const absl::string_view bare = WithoutModifiers(event.spelled);
+  const bool is_shared = std::ranges::any_of(events_, [&](const Event& other) {
+    return &other != &event && WithoutModifiers(other.spelled) == bare;
+  });
+  return is_shared ? event.spelled : std::string(bare);
+}
+
+Events::Event* Events::ChooseCpuEvent() {
+  if (events_.size() == 1) return events_.data();
+  for (const auto fits : {IsClock, IsCycles}) {
+    const auto found = std::ranges::find_if(events_, fits, &Event::spelled);
+    if (found == events_.end()) continue;
+    const bool is_alone =
+        std::ranges::count_if(events_, fits, &Event::spelled) == 1;
+    return is_alone ? &*found : nullptr;
+  }
+  return nullptr;
 }
 
 absl::Status Events::ChooseAndStore() {
@@ -60,14 +85,16 @@ absl::Status Events::ChooseAndStore() {
   ProfileInfo& info = profile_.info;
   info.event = kUnknownEvent;
   info.event_unit = "count";
-  if (events_.empty()) return absl::OkStatus();
-  Event& cpu = *std::ranges::max_element(events_, {}, [](const Event& event) {
-    return std::pair(IsClock(event.name),
-                     absl::StrContains(event.name, "cycles"));
-  });
-  cpu.kind = SampleKind::kCpu;
-  info.event = cpu.name;
-  if (IsClock(cpu.name)) info.event_unit = "nanoseconds";
+  if (Event* cpu = ChooseCpuEvent()) {
+    cpu->kind = SampleKind::kCpu;
+    info.event = NameOf(*cpu);
+    if (IsClock(cpu->spelled)) info.event_unit = "nanoseconds";
+  } else if (!events_.empty()) {
+    info.imported.default_name =
+        NameOf(*std::ranges::max_element(events_, {}, [](const Event& event) {
+          return std::tie(event.waiting, event.spelled);
+        }));
+  }
   for (const auto& [event, sample] : std::exchange(waiting_, {})) {
     RETURN_IF_ERROR(Store(events_[event], sample));
   }
@@ -77,11 +104,14 @@ absl::Status Events::ChooseAndStore() {
 absl::Status Events::Store(Event& event, Sample sample) {
   ProfileInfo& info = profile_.info;
   if (!event.kind) {
-    const char* unit = IsClock(event.name) ? "nanoseconds" : "count";
-    event.kind = info.imported.AddWithOwnMetric(
-        {.name = event.name,
-         .unit = event.has_period ? unit : "samples",
-         .place = static_cast<uint32_t>(info.imported.types.size())});
+    const char* unit = IsClock(event.spelled) ? "nanoseconds" : "count";
+    SampleType type{NameOf(event), event.has_period ? unit : "samples"};
+    // An event that comes late may be spelled as an earlier one was named.
+    while (std::ranges::count(info.imported.types, type.name,
+                              &SampleType::name) > 0) {
+      type.name += "_";
+    }
+    event.kind = info.imported.AddWithOwnMetric(std::move(type));
   }
   sample.kind = *event.kind;
   if (!event.has_period) sample.weight = IsImported(sample.kind) ? 1 : 0;

@@ -14,10 +14,11 @@
 
 namespace cairn::perf_script {
 
-// Adds samples to a profile by their event. One event makes the profile's CPU
-// samples: a clock, or else cycles, or else the first. Each other one becomes
-// an imported type. The text lists no events, so the first samples wait here
-// until enough have been seen to choose.
+// Adds samples to a profile by their event. At most one event makes the
+// profile's CPU samples: the only one, or else the only clock, or else the only
+// count of cycles. Each other one becomes an imported type. The text lists no
+// events, so the first samples wait here until enough have been seen to choose,
+// and nothing depends on which came first.
 class Events {
  public:
   Events(Profile& profile, const SampleHook& hook)
@@ -27,11 +28,16 @@ class Events {
   absl::Status Add(absl::string_view event, Sample sample);
   absl::Status Finish();
 
+  // Whether the text so far has had the field for events.
+  bool are_named() const {
+    return !events_.empty() && !events_[0].spelled.empty();
+  }
+
  private:
   struct Event {
     std::string spelled;  // With modifiers.
-    std::string name;
     bool has_period = false;
+    size_t waiting = 0;  // Samples.
     std::optional<SampleKind> kind;
   };
   struct Waiting {
@@ -39,6 +45,9 @@ class Events {
     Sample sample;
   };
 
+  // Without modifiers, unless they alone tell it from another.
+  std::string NameOf(const Event& event) const;
+  Event* ChooseCpuEvent();
   absl::Status ChooseAndStore();
   absl::Status Store(Event& event, Sample sample);
 

@@ -101,7 +101,7 @@ void TakePeriod(Words& words, Heading& heading) {
   constexpr ptrdiff_t kPeriodWidth = 10;
   if (words.size() < 2) return;
   const absl::string_view before = words[words.size() - 2];
-  if (IsIdsOrCpu(before) && words.back().end() - before.end() > kPeriodWidth &&
+  if (words.back().end() - before.end() > kPeriodWidth &&
       ParseDigits(words.back(), heading.period)) {
     words.remove_suffix(1);
   }
@@ -221,6 +221,10 @@ Heading ParseBareHeading(absl::string_view line) {
 // is the last number that is right-aligned in 16 columns.
 absl::string_view FrameInHeading(absl::string_view rest) {
   constexpr ptrdiff_t kAddressWidth = 16;
+  // Registers and instruction bytes follow the frame.
+  for (const char* field : {" ABI:", " ilen: ", " insn: "}) {
+    rest = absl::StripTrailingAsciiWhitespace(rest.substr(0, rest.find(field)));
+  }
   absl::string_view frame = absl::EndsWith(rest, ")") ? rest : "";
   for (absl::string_view text = rest; !text.empty();) {
     const absl::string_view from = text;

@@ -28,6 +28,14 @@ bool IsComment(absl::string_view line) {
   return line == "#" || absl::StartsWith(line, "# ");
 }
 
+// The --show-*-events flags add records that are no samples.
+bool IsRecord(const Heading& heading) {
+  return absl::StartsWith(heading.event.empty()
+                              ? absl::StripLeadingAsciiWhitespace(heading.rest)
+                              : heading.event,
+                          "PERF_RECORD_");
+}
+
 // Builds a profile line by line. A sample stays open from its heading to the
 // next, since blank lines may be missing or doubled in a file that was pasted
 // somewhere. perf indents frames with a tab, but that may be gone too, so other
@@ -48,6 +56,12 @@ class Parser {
     if (doubtful_) Skip(std::exchange(doubtful_, std::nullopt)->second);
     if (IsComment(line)) return AddComment(line);
     if (const std::optional<Heading> heading = ParseHeading(line)) {
+      // Such as the last line of a file that was cut short.
+      if (heading->event.empty() && events_.are_named() &&
+          !IsRecord(*heading)) {
+        Skip(number);
+        return absl::OkStatus();
+      }
       return Open(*heading);
     }
     if (sample_ && ParseFrame(line) && !(follows_gap && is_bare_)) {
@@ -99,16 +113,13 @@ class Parser {
     RETURN_IF_ERROR(Close());
     has_headings_ = true;
     is_bare_ = false;
-    absl::string_view rest = absl::StripLeadingAsciiWhitespace(heading.rest);
-    // The --show-*-events flags add records that are no samples.
-    if (uint32_t lost = 0;
-        absl::ConsumePrefix(&rest, "PERF_RECORD_LOST lost ") &&
-        absl::SimpleAtoi(rest, &lost)) {
-      profile_.info.lost[KeyOf(LossCause::kRingFull)] += lost;
-      return absl::OkStatus();
-    }
-    if (absl::StartsWith(rest, "PERF_RECORD_") ||
-        absl::StartsWith(heading.event, "PERF_RECORD_")) {
+    if (IsRecord(heading)) {
+      absl::string_view rest = absl::StripLeadingAsciiWhitespace(heading.rest);
+      if (uint32_t lost = 0;
+          absl::ConsumePrefix(&rest, "PERF_RECORD_LOST lost ") &&
+          absl::SimpleAtoi(rest, &lost)) {
+        profile_.info.lost[KeyOf(LossCause::kRingFull)] += lost;
+      }
       return absl::OkStatus();
     }
     const StringId comm = profile_.InternString(heading.comm);

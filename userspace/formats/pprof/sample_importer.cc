@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "userspace/base/clock.h"
 #include "userspace/formats/pprof/rows_by_id.h"
@@ -16,6 +18,7 @@ namespace {
 using Part = SampleType::Part;
 
 constexpr absl::string_view kAnyTime = "nanoseconds";
+constexpr absl::string_view kCpuCountNames[] = {"samples", "sample"};
 constexpr absl::string_view kCpuTimeNames[] = {"cpu", "cpu-time", "cpu_time"};
 constexpr char kTooLarge[] =
     "the values add up to more than the limit of 2^63 - 1";
@@ -24,6 +27,12 @@ bool HasUnit(const SampleType& type, absl::string_view unit) {
   if (unit == kAnyTime) return NanosPerUnit(type.unit) != 0;
   return type.unit == unit ||
          (unit == "count" && (type.unit.empty() || type.unit == "samples"));
+}
+
+// Also as perf calls it.
+bool IsCpuTime(const std::string& name) {
+  return std::ranges::count(kCpuTimeNames, absl::AsciiStrToLower(name)) > 0 ||
+         name == "cpu-clock" || name == "task-clock";
 }
 
 uint64_t Product(uint64_t a, uint64_t b) {
@@ -125,7 +134,7 @@ bool SampleImporter::IsOneRate(size_t count, size_t weight,
 }
 
 void SampleImporter::ChooseCpu(ProfileInfo& info) {
-  Column count = Find({RowOf(Metric::kCpu).count_column, "sample"}, "count");
+  Column count = Find(kCpuCountNames, "count");
   Column weight = Find(kCpuTimeNames, kAnyTime);
   if (weight) {
     // A merge of several rates states the highest. Other time was measured,
@@ -138,24 +147,38 @@ void SampleImporter::ChooseCpu(ProfileInfo& info) {
     } else {
       count.reset();
     }
-  } else if (count && StatedPeriod() != 0) {
+  } else if (count && StatedPeriod() != 0 && IsCpuTime(header_.period_name)) {
     info.period = StatedPeriod();
-    if (std::ranges::count(kCpuTimeNames, header_.period_name) == 0) {
-      info.event = header_.period_name;
-    }
   } else {
-    // Such as page faults, of which each sample stands for several.
-    const Column events = Find({header_.period_name}, "count");
-    if (count && events && events != count && LeastPeriod(*count, *events)) {
-      weight = events;
-      info.period = header_.period;
-    }
-    info.event = weight ? header_.period_name : kUnknownEvent;
+    if (CountsAnotherClock()) count.reset();
+    info.event = kUnknownEvent;
     info.event_unit = "count";
+    if (count) weight = ChooseEvent(*count, info);
   }
   Take(count, Metric::kCpu, Part::kCount);
   Take(weight, Metric::kCpu, Part::kWeight);
   if (count || weight) sources_.push_back({SampleKind::kCpu, count, weight});
+}
+
+bool SampleImporter::CountsAnotherClock() const {
+  return StatedPeriod() != 0 ||
+         std::ranges::any_of(header_.types, [&](const SampleType& type) {
+           return !is_taken_[type.place] && HasUnit(type, kAnyTime);
+         });
+}
+
+SampleImporter::Column SampleImporter::ChooseEvent(size_t count,
+                                                   ProfileInfo& info) const {
+  const std::string& event = header_.period_name;
+  if (event.empty() || header_.period_unit != "count" || IsCpuTime(event) ||
+      std::ranges::count(kCpuCountNames, event) > 0) {
+    return std::nullopt;
+  }
+  const Column events = Find({event}, "count");
+  if (events && !LeastPeriod(count, *events)) return std::nullopt;
+  info.event = event;
+  if (events) info.period = header_.period;
+  return events;
 }
 
 void SampleImporter::ChooseWaits() {
@@ -200,6 +223,26 @@ void SampleImporter::ChooseCallsAndHeap() {
   }
 }
 
+// Go and gperftools sample an object with the chance 1 - exp(-size / period),
+// and divide by that. This undoes it, so that `diff` knows how sure a number of
+// objects is. For bytes, the period says so.
+uint64_t SampleImporter::SamplesBehindObjects(const Sample& objects,
+                                              size_t row) const {
+  const SampleType* bytes =
+      header_.Find(objects.kind == SampleKind::kLiveObjects ? Metric::kLive
+                                                            : Metric::kAlloc);
+  if (bytes == nullptr || objects.weight == 0 || header_.period == 0 ||
+      header_.period_unit != "bytes") {
+    return 0;
+  }
+  const auto number = static_cast<double>(objects.weight);
+  const double size =
+      static_cast<double>(PositivePart(value(row, bytes->place))) / number;
+  const double chance =
+      -std::expm1(-size / static_cast<double>(header_.period));
+  return static_cast<uint64_t>(std::round(number * chance));
+}
+
 void SampleImporter::ChooseOthers(ImportedTypes& imported,
                                   const WarningSink& warn) {
   for (SampleType type : header_.types) {
@@ -241,6 +284,10 @@ Sample SampleImporter::SampleOf(const Source& source, size_t row,
   const uint64_t size = amount < 0 ? -static_cast<uint64_t>(amount) : amount;
   if ((amount < 0) == source.is_negative) {
     sample.weight = Product(size, header_.types[*source.weight].Scale());
+  }
+  if (sample.kind == SampleKind::kAllocatedObjects ||
+      sample.kind == SampleKind::kLiveObjects) {
+    sample.count = SamplesBehindObjects(sample, row);
   }
   return sample;
 }

@@ -64,9 +64,15 @@ class SampleImporter {
   bool IsOneRate(size_t count, size_t weight, uint64_t period) const;
 
   void ChooseCpu(ProfileInfo& info);
+  // Whether samples without CPU time were taken by a clock, such as the wall's.
+  bool CountsAnotherClock() const;
+  // If the period names an event, such as page faults, it becomes the
+  // profile's. Returns the column that counts those, if there is one.
+  Column ChooseEvent(size_t count, ProfileInfo& info) const;
   void ChooseWaits();
   void ChooseCallsAndHeap();
   void ChooseOthers(ImportedTypes& imported, const WarningSink& warn);
+  uint64_t SamplesBehindObjects(const Sample& objects, size_t row) const;
   Sample SampleOf(const Source& source, size_t row, uint64_t period) const;
 
   ImportedTypes header_;

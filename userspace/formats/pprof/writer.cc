@@ -107,6 +107,11 @@ class Encoder {
     } else if (type.metric == Metric::kCpu &&
                type.part == SampleType::Part::kWeight) {
       period = info.period / type.Scale();
+    } else if (type.metric == Metric::kCpu && !info.event_is_time() &&
+               info.event != kUnknownEvent) {
+      // No column has the event's name, since its period is not known.
+      type.name = info.event;
+      period = 0;
     }
     AddValueType(ProfileField::kPeriodType, type);
     out_.add_uint64(ProfileField::kPeriod, period);

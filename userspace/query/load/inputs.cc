@@ -212,10 +212,9 @@ class InputSummer {
     const int64_t end = delay + std::min(info.duration_ns, INT64_MAX - delay);
     span_ = std::max(span_, end);
     const int64_t skipped = std::max<int64_t>(0, window_.from - delay);
+    const int64_t start = info.start_unix_ns;
     sum_.coverage.Add(
-        info.start_unix_ns +
-            std::min(skipped,
-                     INT64_MAX - std::max<int64_t>(0, info.start_unix_ns)),
+        start <= 0 ? 0 : start + std::min(skipped, INT64_MAX - start),
         std::min(end, window_.to) - delay - skipped, has_end);
   }
 

@@ -43,14 +43,18 @@ absl::Status CheckWallTime(const Profile& profile, const WarningSink& warn) {
 
 }  // namespace
 
-absl::StatusOr<Metric> ChooseMetric(const std::string& name, Profile& profile) {
+absl::StatusOr<Metric> ChooseMetric(const std::string& name, Profile& profile,
+                                    const WarningSink& warn) {
   const std::optional<Metric> own = MetricNamed(name);
   // A file's "wall" is not the sum that cairn means by it.
-  const bool is_redefined = std::ranges::any_of(
-      profile.info.imported.types, [&](const SampleType& type) {
-        return IsImported(type.metric) && type.MetricName() == name;
-      });
-  if (own && !is_redefined) return *own;
+  const ImportedTypes& imported = profile.info.imported;
+  if (own && !imported.HasOwnMetric(name)) return *own;
+  if (own == Metric::kWall && imported.Find(Metric::kOffCpu) == nullptr &&
+      HasSamplesOf(profile, Metric::kOffCpu)) {
+    warn(
+        "this is the imported wall time alone; the recordings' time is in "
+        "--metric cpu and --metric off-cpu");
+  }
   if (const std::optional<Metric> metric = KeepColumn(name, profile)) {
     return *metric;
   }

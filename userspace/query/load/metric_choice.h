@@ -11,7 +11,8 @@ namespace cairn {
 
 // What `--metric name` means for `profile`: one of cairn's metrics, or a sample
 // type. For the latter, the profile is left with that type's values alone.
-absl::StatusOr<Metric> ChooseMetric(const std::string& name, Profile& profile);
+absl::StatusOr<Metric> ChooseMetric(const std::string& name, Profile& profile,
+                                    const WarningSink& warn);
 
 // Refuses a metric that the recording was not made for. One that merely came
 // out empty, such as the CPU time of a sleeper, is no error.

@@ -56,7 +56,7 @@ absl::StatusOr<Selection> Select(const std::vector<std::string>& files,
     return is_one_file ? WithContext(status, files[0]) : status;
   };
   const absl::StatusOr<Metric> chosen =
-      options.metric ? ChooseMetric(*options.metric, profile) : usual;
+      options.metric ? ChooseMetric(*options.metric, profile, warn) : usual;
   RETURN_IF_ERROR(about_file(chosen.status()));
   Metric metric = *chosen;
   // A window of time may well lack what the whole recording has.
