@@ -16,7 +16,6 @@
 #include "userspace/agent/publisher.h"
 #include "userspace/agent/push/pusher.h"
 #include "userspace/base/status_macros.h"
-#include "userspace/base/text.h"
 
 namespace cairn {
 namespace {
@@ -218,10 +217,9 @@ class Agent {
 
   void SayStopped() const {
     std::string line = absl::StrFormat(
-        "stopped after %s, %.0f samples, %.0f lost",
-        Counted(static_cast<uint64_t>(metrics_.Get(Figure::kProfiles)),
-                "profile", "profiles"),
-        metrics_.Get(Figure::kSamples), metrics_.Total(Figure::kLostSamples));
+        "stopped after %.0f profiles, %.0f samples, %.0f lost",
+        metrics_.Get(Figure::kProfiles), metrics_.Get(Figure::kSamples),
+        metrics_.Total(Figure::kLostSamples));
     for (const PushServer& server : options_.servers) {
       const Destination& to = server.protocol.destination;
       const double never_stored =
