@@ -210,8 +210,10 @@ TEST_P(Otlp, LosesOnlyTheSeriesThatPyroscopeRefuses) {
 
 TEST_P(Otlp, HasItsOwnProgressBesidePyroscope) {
   const Receiver pyroscope;
-  // It fails the first agent's one try, which is as that stops.
-  const Receiver collector = Collector({"--fail-first", "503"});
+  // It fails the first agent's try, which is as that stops. Without the pause,
+  // a try that came just before the stop would be followed by a last one.
+  const Receiver collector =
+      Collector({"--fail-first", "503", "--retry-after", "600"});
   const Arguments program = {"env", "XDG_STATE_HOME=" + dir_.path(),
                              CairnPath()};
   const Arguments flags = {
