@@ -89,7 +89,7 @@ class GoPprof : public testing::Test {
     const std::vector<std::string> types = TypesOf(file);
     EXPECT_EQ(TypesOf("twice.pb.gz"), types);
     for (const std::string& type : types) {
-      SCOPED_TRACE(type + " of " + file);
+      SCOPED_TRACE(absl::StrCat(type, " of ", file));
       TopTable theirs = Theirs(type, file);
       EXPECT_EQ(Ours(type, file), theirs);
       for (auto& [name, amounts] : theirs) {
