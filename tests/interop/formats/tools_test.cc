@@ -246,7 +246,7 @@ TEST_F(RealTools, PerfScriptTextHasWhatPerfReports) {
   }
   Sh("perf script > perf.txt");
   EXPECT_GT(Folded::Export(dir_ / "perf.txt", {"--annotate"})
-                .Matching(R"(;main;Heavy;Scramble_\[i\]$)")
+                .Matching(R"(;main;Heavy;Mix;Scramble_\[i\]$)")
                 .Total(),
             0);
   EXPECT_EQ(
