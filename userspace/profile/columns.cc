@@ -68,8 +68,7 @@ int64_t SampleColumn::ValueOf(const Sample& sample,
                               const ProfileInfo& info) const {
   uint64_t sum = 0;
   for (const SampleType& part : parts) {
-    uint64_t value = StoredValue(part, sample, info);
-    if (value != 0) value /= type.Scale();
+    const uint64_t value = StoredValue(part, sample, info) / scale;
     sum += part.part == Part::kNegativeWeight ? -value : value;
   }
   return static_cast<int64_t>(sum);
@@ -108,6 +107,7 @@ std::vector<SampleColumn> ColumnsOf(const ProfileInfo& info,
     });
     if (column == columns.end()) column = columns.insert(column, {type});
     column->type.RefineUnit(type);
+    column->scale = column->type.Scale();
     column->parts.push_back(std::move(type));
   }
   return columns;

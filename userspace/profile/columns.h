@@ -21,6 +21,8 @@ struct SampleColumn {
 
   SampleType type;  // The first part, in the finest unit of any.
   std::vector<SampleType> parts;
+  uint64_t scale =
+      1;  // type.Scale(), which is too slow to ask for each sample.
 };
 
 // Under cairn's own names, the metrics that `samples` have or that are
