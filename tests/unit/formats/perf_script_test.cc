@@ -183,6 +183,14 @@ TEST(PerfScript, CountsLossesAndWarnsOfOtherLines) {
   EXPECT_THAT(file.warnings, ElementsAre(HasSubstr("skipped 3 lines")));
 }
 
+TEST(PerfScript, TheFramesOfASkippedHeadingJoinNoOtherSample) {
+  const std::string whole = absl::StrCat("a 1 1.000000: cycles:", kTwoFrames);
+  const ProfileFile file = ReadPerfText(
+      absl::StrCat(whole, whole, "b 2 2.000000:", kTwoFrames, whole));
+  EXPECT_EQ(FoldedText(file.profile), "a;main;work 3\n");
+  EXPECT_THAT(file.warnings, ElementsAre(HasSubstr("skipped 3 lines")));
+}
+
 TEST(PerfScript, RefusesPastItsLimits) {
   std::string events;
   for (size_t i = 0; i <= kMaxSampleTypes; ++i) {

@@ -60,7 +60,8 @@ class Parser {
       if (heading->event.empty() && events_.are_named() &&
           !IsRecord(*heading)) {
         Skip(number);
-        return absl::OkStatus();
+        is_skipping_ = true;
+        return Close();
       }
       return Open(*heading);
     }
@@ -112,7 +113,7 @@ class Parser {
   absl::Status Open(const Heading& heading) {
     RETURN_IF_ERROR(Close());
     has_headings_ = true;
-    is_bare_ = false;
+    is_bare_ = is_skipping_ = false;
     if (IsRecord(heading)) {
       absl::string_view rest = absl::StripLeadingAsciiWhitespace(heading.rest);
       if (uint32_t lost = 0;
@@ -146,6 +147,10 @@ class Parser {
   }
 
   absl::Status AddFrame(absl::string_view line, uint64_t number) {
+    if (is_skipping_ && !doubtful_) {
+      Skip(number);
+      return absl::OkStatus();
+    }
     if (doubtful_ || !sample_) {
       const auto above = std::exchange(doubtful_, std::nullopt);
       const bool had_headings = has_headings_;
@@ -171,7 +176,8 @@ class Parser {
   std::optional<Sample> sample_;
   std::string event_;
   bool has_heading_frame_ = false;
-  bool is_bare_ = false;  // Whether its heading had neither time nor event.
+  bool is_bare_ = false;      // Whether its heading had neither time nor event.
+  bool is_skipping_ = false;  // The frames of a heading that was skipped.
   bool has_headings_ = false;
   bool follows_gap_ = true;
   // A line after a blank one, and its number. It is a heading if frames follow.
